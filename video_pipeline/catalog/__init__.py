@@ -1,0 +1,1 @@
+"""A shop's export, from bytes to validated products."""

@@ -1,0 +1,64 @@
+"""What reading a catalog gives."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum
+
+from video_pipeline.findings import Finding
+
+
+class ProductStatus(StrEnum):
+    VALID = "valid"
+    SKIPPED = "skipped"
+    """A draft, or left out by `select`."""
+    INVALID = "invalid"
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    amount: Decimal
+    """What the shopper pays now; the lowest variant's for a range."""
+    regular: Decimal
+    currency: str | None
+    varies: bool = False
+    net: bool = False
+    """Tax is still to be added, as the plan states no `tax_rate`."""
+    until: datetime | None = None
+    """When a dated sale next starts or ends."""
+
+
+@dataclass(slots=True)
+class Product:
+    id: str
+    row: int
+    status: ProductStatus
+    name: str = ""
+    description: str = ""
+    brand: str = ""
+    category: str = ""
+    price: Price | None = None
+    image_url: str = ""
+    """An http(s) URL, or else a path as written, which the import looks for under the plan's folder."""
+    item_ids: tuple[str, ...] = ()
+    """The ids under which feeds may list this product's picture. Sorted."""
+    extra: dict[str, str] = field(default_factory=dict)
+    """Every other column, for templates, under its header in snake case."""
+    markets: "dict[str, Product | None]" = field(default_factory=dict)
+    """Only the locales in which the product differs; None where it is not offered."""
+
+    def in_locale(self, locale: str) -> "Product | None":
+        return self.markets.get(locale, self)
+
+
+@dataclass(slots=True)
+class Catalog:
+    products: list[Product]
+    findings: list[Finding]
+    encoding: str | None = None
+    platform: str | None = None
+    rows: int = 0
+    columns: dict[str, str] = field(default_factory=dict)
+    """The header that each field was read from."""
+    extra_columns: list[str] = field(default_factory=list)
+    """The keys of `Product.extra`, which a product leaves out where its cell is empty."""

@@ -1,0 +1,1 @@
+"""Pictures and video: fitting, rendering, verifying and captioning."""

@@ -1,0 +1,1 @@
+"""HTTP: sessions, the guard against private addresses, and bounded downloads."""

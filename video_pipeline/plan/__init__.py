@@ -1,0 +1,1 @@
+"""The plan file: which videos to make from which catalog."""

@@ -1,0 +1,157 @@
+"""Every key that a plan may hold. docs/plan.md describes them, and a test keeps the two in step."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+
+from video_pipeline.plan.values import (
+    AspectRatio,
+    Colour,
+    Currency,
+    LocaleCode,
+    Name,
+    ObjectPrefix,
+    Text,
+    Timezone,
+    WebUrl,
+)
+
+Fit = Literal["pad", "crop"]
+Platform = Literal["google", "meta", "tiktok"]
+Usd = Annotated[Decimal, Field(ge=0, le=10**9)]
+Percent = Annotated[
+    Decimal, BeforeValidator(lambda rate: rate.rstrip("% ") if isinstance(rate, str) else rate), Field(ge=0, le=100)
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Market(Section):
+    """What differs in one locale."""
+
+    currency: Currency | None = None
+    columns: dict[str, str] = {}
+    tax_rate: Percent | None = None
+    font: str | None = None
+
+
+class Captions(Section):
+    headline: Text = ""
+    footer: Text = ""
+    color: Colour = "#111827"
+    logo: str | None = None
+    font: str | None = None
+
+
+class Template(Section):
+    version: str = Field(default="v1", min_length=1, max_length=64)
+    provider: str = "local"
+    model: str | None = None
+    seconds: int = Field(default=6, ge=1, le=60)
+    prompt: Text = ""
+    variants: dict[Name, dict[str, Text]] = Field(default={"default": {}}, min_length=1)
+    captions: Captions | None = None
+    parameters: dict[str, JsonValue] = {}
+    fields: dict[str, JsonValue] = {}
+    """How a model that its adapter does not know names its inputs."""
+    fit: Fit = "pad"
+    review: Literal["auto", "manual"] = "auto"
+    max_chars: dict[str, Annotated[int, Field(ge=1)]] = {}
+    """Limits on `prompt`, `headline`, `footer` or a product field; longer text waits for copy review."""
+    usd_per_clip: Usd | None = None
+
+
+class ProviderOptions(Section):
+    base_url: WebUrl | None = None
+    max_in_flight: int = Field(default=10, ge=1, le=10_000)
+    submits_per_minute: float | None = Field(default=None, gt=0)
+    poll_seconds: float = Field(default=5, gt=0, le=3600)
+    timeout_seconds: float = Field(default=60, gt=0, le=3600)
+    deadline_seconds: float = Field(default=3600, gt=0, le=7 * 86400)
+    settle_seconds: float = Field(default=120, ge=0, le=86400)
+    on_unknown: Literal["hold", "resubmit"] = "hold"
+
+
+class Budget(Section):
+    clips_per_day: int | None = Field(default=None, ge=0)
+    usd_per_day: Usd | None = None
+
+
+class Selection(Section):
+    ids: list[str] = []
+    categories: list[str] = []
+    in_stock: bool = False
+    limit: int | None = Field(default=None, ge=1)
+
+
+class Holds(Section):
+    vanished_percent: Percent = Decimal(30)
+    replaced_clips: int = Field(default=25, ge=0)
+
+
+class VideoChoice(Section):
+    """Which videos one feed lists, in order of preference. An empty list means all."""
+
+    templates: list[str] = []
+    variants: list[str] = []
+    aspect_ratios: list[AspectRatio] = []
+
+
+class Destinations(Section):
+    base_url: WebUrl | None = None
+    prefix: ObjectPrefix = "public"
+    feeds: Annotated[dict[Platform, VideoChoice], BeforeValidator(lambda feeds: _as_map(feeds))] = {}
+
+
+def _as_map(entries: object) -> object:
+    """A list of names stands for a map of those names to their defaults."""
+    if isinstance(entries, list) and all(isinstance(entry, str) for entry in entries):
+        return {entry: {} for entry in entries}
+    return entries
+
+
+class Plan(Section):
+    catalog: Name
+    source: str = Field(min_length=1)
+    currency: Currency | None = None
+    schedule: str | None = None
+    timezone: Timezone = "UTC"
+    locales: Annotated[dict[LocaleCode, Market], BeforeValidator(_as_map), Field(min_length=1)]
+    aspect_ratios: Annotated[
+        list[AspectRatio], AfterValidator(lambda ratios: list(dict.fromkeys(ratios))), Field(min_length=1)
+    ]
+    templates: dict[Name, Template] = Field(min_length=1)
+    providers: dict[str, ProviderOptions] = {}
+    budget: Budget = Budget()
+    holds: Holds = Holds()
+    destinations: Destinations | None = None
+
+    columns: dict[str, str] = {}
+    encoding: str | None = None
+    sheet: str | None = None
+    decimal_mark: Literal[".", ","] | None = None
+    tax_rate: Percent | None = None
+    image_base_url: WebUrl | None = None
+    on_bad_id: Literal["stop", "skip"] = "stop"
+    video_per_picture: bool = False
+    select: Selection = Selection()
+
+    folder: Path = Field(default=Path(), exclude=True)
+    """Where the plan file lies; its relative paths start here. Not a key."""
+
+    @model_validator(mode="after")
+    def _tax_rates_are_percentages(self) -> Self:
+        for rate in (self.tax_rate, *(market.tax_rate for market in self.locales.values())):
+            if rate and rate < 1:
+                raise ValueError(f"`tax_rate` is a percentage: write {rate * 100:.0f}, not {rate}")
+        return self
+
+    def options_for(self, provider: str) -> ProviderOptions:
+        return self.providers.get(provider, _DEFAULT_OPTIONS)
+
+
+_DEFAULT_OPTIONS = ProviderOptions()

@@ -1,0 +1,101 @@
+"""The small value types that a plan is written in."""
+
+import re
+from math import gcd
+from typing import Annotated, TypeVar
+from urllib.parse import urlsplit
+from zoneinfo import available_timezones
+
+from babel import Locale, UnknownLocaleError
+from babel.numbers import is_currency
+from pydantic import AfterValidator
+
+from video_pipeline.errors import did_you_mean
+
+T = TypeVar("T")
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", text):
+        raise ValueError(f"`{text}` is not a usable name; use up to 64 letters, digits, `-` and `_`")
+    return text
+
+
+def _aspect_ratio(text: str) -> str:
+    sides = re.fullmatch(r"([1-9]\d{0,3}) ?[:x] ?([1-9]\d{0,3})", text)
+    if not sides:
+        raise ValueError(f"`{text}` is not an aspect ratio; write width:height, such as 9:16")
+    width, height = int(sides[1]), int(sides[2])
+    if not 0.4 <= width / height <= 2.5:
+        raise ValueError(f"`{text}` is too narrow for a video; stay between 2:5 and 5:2")
+    common = gcd(width, height)
+    # One spelling for each shape, or 1080:1920 would buy every 9:16 clip again.
+    reduced = f"{width // common}:{height // common}"
+    return {"7:3": "21:9", "3:7": "9:21"}.get(reduced, reduced)
+
+
+def _currency(text: str) -> str:
+    if not is_currency(text.upper()):
+        raise ValueError(f"`{text}` is not a currency; use its three-letter code, such as EUR")
+    return text.upper()
+
+
+def _timezone(text: str) -> str:
+    if text != "UTC" and text not in available_timezones():
+        raise ValueError(f"`{text}` is not a time zone such as Europe/Rome.{did_you_mean(text, available_timezones())}")
+    return text
+
+
+def _web_url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("this must be a URL that starts with https:// or http://")
+    if parts.username or parts.query:
+        raise ValueError("a base URL holds no password and no query; keys belong in environment variables")
+    return text.rstrip("/")
+
+
+def _colour(text: str) -> str:
+    if not re.fullmatch(r"#[0-9a-fA-F]{6}", text):
+        raise ValueError(f'`{text}` is not a colour; write it in quotes, such as "#d9480f"')
+    return text.lower()
+
+
+def _object_prefix(text: str) -> str:
+    if not re.fullmatch(r"[\w-]+(/[\w-]+)*", text.strip("/"), re.ASCII):
+        raise ValueError(f"`{text}` is not a folder name; use letters, digits, `-`, `_` and `/`")
+    return text.strip("/")
+
+
+def locale_code(text: str) -> str:
+    """One spelling for each locale: `de_de` becomes `de-DE`."""
+    language, *rest = re.split("[-_]", text.strip())
+    return "-".join([language.lower(), *(part.title() if len(part) == 4 else part.upper() for part in rest)])
+
+
+def parse_locale(code: str) -> Locale | None:
+    """Babel's locale, or None for a code that it cannot format prices in."""
+    try:
+        return Locale.parse(code, sep="-")
+    except (UnknownLocaleError, ValueError):
+        return None
+
+
+def for_locale(by_locale: dict[str, T], locale: str) -> T | None:
+    """The entry for this locale, else for its language, else `default`."""
+    for code in (locale, locale.partition("-")[0], "default"):
+        if code in by_locale:
+            return by_locale[code]
+    return None
+
+
+Name = Annotated[str, AfterValidator(_name)]
+AspectRatio = Annotated[str, AfterValidator(_aspect_ratio)]
+Currency = Annotated[str, AfterValidator(_currency)]
+Timezone = Annotated[str, AfterValidator(_timezone)]
+WebUrl = Annotated[str, AfterValidator(_web_url)]
+Colour = Annotated[str, AfterValidator(_colour)]
+ObjectPrefix = Annotated[str, AfterValidator(_object_prefix)]
+LocaleCode = Annotated[str, AfterValidator(locale_code)]
+Text = str | dict[LocaleCode, str]
+"""One text for all locales, or a map by locale."""
