@@ -1,0 +1,66 @@
+"""The one way in which we write video: H.264 in an MP4 that starts playing before it has loaded."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
+
+from video_pipeline.media.padding import Pixels, Size
+
+PIXEL_FORMAT = "yuv420p"
+X264_OPTIONS = {"preset": "superfast"}
+# A rate rather than a constant quality, which would put a calm clip under TikTok's floor of 516 kbit/s.
+BASE_BIT_RATE = 1_500_000
+
+
+@dataclass(frozen=True, slots=True)
+class Colours:
+    """A stream's colour tags, as FFmpeg numbers them."""
+
+    matrix: int = Colorspace.ITU709
+    primaries: int = ColorPrimaries.BT709
+    transfer: int = ColorTrc.BT709
+    range: int = ColorRange.MPEG
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    size: Size
+    frame_rate: Fraction
+    time_base: Fraction
+    bit_rate: int = BASE_BIT_RATE
+    colours: Colours = Colours()
+
+
+@contextmanager
+def mp4_writer(target: Path, encoding: Encoding) -> Iterator[tuple[OutputContainer, av.VideoStream]]:
+    """Encodes on the caller's thread alone: clips side by side use the cores better than threads within a clip."""
+    with av.open(f"file:{target}", "w", format="mp4", container_options={"movflags": "+faststart"}) as container:
+        stream = container.add_stream("libx264", rate=encoding.frame_rate, options=X264_OPTIONS)
+        assert isinstance(stream, av.VideoStream)
+        codec = stream.codec_context
+        codec.width, codec.height = encoding.size
+        codec.pix_fmt = PIXEL_FORMAT
+        codec.time_base = stream.time_base = encoding.time_base
+        codec.bit_rate = encoding.bit_rate
+        codec.thread_count = 1
+        codec.colorspace = encoding.colours.matrix
+        codec.color_primaries = encoding.colours.primaries
+        codec.color_trc = encoding.colours.transfer
+        codec.color_range = encoding.colours.range
+        yield container, stream
+        container.mux(stream.encode(None))
+
+
+def planes(frame: av.VideoFrame) -> list[Pixels]:
+    """Views of an 8-bit planar frame's own memory."""
+    return [
+        np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, plane.line_size)[:, : plane.width]
+        for plane in frame.planes
+    ]

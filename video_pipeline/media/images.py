@@ -1,0 +1,174 @@
+"""Product pictures: judged by their bytes, brought to upright sRGB, and fitted to a video frame."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from io import BytesIO
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from video_pipeline.errors import PipelineError
+from video_pipeline.media.padding import Size, pad
+from video_pipeline.plan.model import Fit
+
+MAX_IMAGE_BYTES = 30 * 2**20
+MAX_IMAGE_PIXELS = 64_000_000
+SHORT_SIDE = 720
+
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
+_TOO_MANY_PIXELS = f"larger than {MAX_IMAGE_PIXELS // 10**6} megapixels"
+_SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
+_LOOKALIKES = {
+    (b"<!doctype html", b"<html", b"<head", b"<body", b"<script", b"<meta"): "a web page, not an image",
+    (b"<svg",): "an SVG drawing; save it as PNG or JPEG",
+    (b"%pdf-",): "a PDF document, not an image",
+    (b"ftyphei", b"ftypmif1"): "a HEIC photo; save it as JPEG",
+}
+
+
+class UnusableImage(PipelineError):
+    """The message completes "the file is ..."."""
+
+
+@dataclass(frozen=True, slots=True)
+class ImageInfo:
+    width: int
+    height: int
+    media_type: str
+
+
+def inspect_image(data: bytes) -> ImageInfo:
+    """The picture's upright size and its type, for the least work that proves the file whole."""
+    with _opened(data) as image:
+        width, height = image.size
+        # Phones write MPO, which is a JPEG with further pictures appended.
+        media_type = "image/jpeg" if image.format == "MPO" else Image.MIME[image.format or ""]
+        # Pillow decodes a whole PNG in search of its EXIF data; the base method reads only the header's.
+        if Image.Image.getexif(image).get(ExifTags.Base.Orientation) in _SIDEWAYS_ORIENTATIONS:
+            width, height = height, width
+        if image.format == "PNG":
+            image.verify()
+        elif image.format != "WEBP":  # Opening a WebP has already checked the length of every chunk.
+            image.draft("L", (1, 1))
+            image.load()
+    return ImageInfo(width, height, media_type)
+
+
+def ratio_value(aspect_ratio: str) -> float:
+    width, height = aspect_ratio.split(":")
+    return float(width) / float(height)
+
+
+def frame_size(aspect_ratio: str) -> Size:
+    """720 pixels on the short side, and both sides even, as 4:2:0 video needs."""
+    ratio = ratio_value(aspect_ratio)
+    long_side = 2 * round(SHORT_SIDE * max(ratio, 1 / ratio) / 2)
+    return (long_side, SHORT_SIDE) if ratio > 1 else (SHORT_SIDE, long_side)
+
+
+def fit_image(data: bytes, aspect_ratio: str, fit: Fit) -> Image.Image:
+    return fit_to_size(data, frame_size(aspect_ratio), fit)
+
+
+def fit_to_size(data: bytes, size: Size, fit: Fit, share: float = 1) -> Image.Image:
+    """An RGB picture of exactly `size`. When padded, the original takes up at most `share` of each side."""
+    picture = decode_image(data, at_least=max(size))
+    if picture.mode == "RGBA":
+        picture = _on_backdrop(picture)
+    if fit == "crop":
+        return ImageOps.fit(picture, size, Image.Resampling.LANCZOS)
+    return pad(scaled_into(picture, (size[0] * share, size[1] * share)), size)
+
+
+def fitted_jpeg(data: bytes, aspect_ratio: str, fit: Fit, comment: str = "") -> bytes:
+    """The frame that a provider is given. `comment` makes the file unique without changing a pixel."""
+    jpeg = _fitted_jpeg(data, aspect_ratio, fit)
+    if not comment:
+        return jpeg
+    text = comment.encode()
+    after_jfif_header = 4 + int.from_bytes(jpeg[4:6])
+    segment = b"\xff\xfe" + (len(text) + 2).to_bytes(2) + text
+    return jpeg[:after_jfif_header] + segment + jpeg[after_jfif_header:]
+
+
+def decode_image(data: bytes, at_least: int) -> Image.Image:
+    """Upright sRGB, with alpha if the file has any. A JPEG is shrunk while decoding, to no less than `at_least`."""
+    with _opened(data) as image:
+        image.draft(None, (at_least, at_least))
+        ImageOps.exif_transpose(image, in_place=True)
+        return _as_srgb(image)
+
+
+def scaled_into(picture: Image.Image, box: tuple[float, float]) -> Image.Image:
+    scale = min(box[0] / picture.width, box[1] / picture.height)
+    size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
+    return picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
+
+
+def as_jpeg(picture: Image.Image, quality: int) -> bytes:
+    buffer = BytesIO()
+    picture.save(buffer, "JPEG", quality=quality, comment=b"")
+    return buffer.getvalue()
+
+
+# A product's clips are submitted close together, so a few entries catch most repeats.
+@lru_cache(maxsize=16)
+def _fitted_jpeg(data: bytes, aspect_ratio: str, fit: Fit) -> bytes:
+    return as_jpeg(fit_image(data, aspect_ratio, fit), quality=93)
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    if len(data) > MAX_IMAGE_BYTES:
+        raise UnusableImage(f"larger than {MAX_IMAGE_BYTES // 2**20} MB")
+    try:
+        image = Image.open(BytesIO(data), formats=_FORMATS)
+        if image.width * image.height > MAX_IMAGE_PIXELS:
+            raise UnusableImage(_TOO_MANY_PIXELS)
+        yield image
+    except UnidentifiedImageError:
+        raise UnusableImage(_what_it_is_instead(data)) from None
+    except Image.DecompressionBombError:
+        raise UnusableImage(_TOO_MANY_PIXELS) from None
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, LookupError, TypeError, struct.error) as error:
+        # Pillow's readers share no error class.
+        raise UnusableImage(f"damaged or cut short ({error})") from error
+
+
+def _what_it_is_instead(data: bytes) -> str:
+    if not data:
+        return "empty"
+    head = data[:1024].lower()
+    for signs, description in _LOOKALIKES.items():
+        if any(sign in head for sign in signs):
+            return description
+    return "not an image in a supported format (JPEG, PNG, WebP, AVIF, GIF, BMP or TIFF)"
+
+
+def _as_srgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white, not scale it.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    if image.mode != "CMYK":
+        image = image.convert(mode)
+    if profile:
+        # A broken profile is no reason to refuse a picture that every browser shows.
+        with suppress(ImageCms.PyCMSError):
+            image = (
+                ImageCms.profileToProfile(image, BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode=mode)
+                or image
+            )
+    return image if image.mode == mode else image.convert(mode)
+
+
+def _on_backdrop(cutout: Image.Image) -> Image.Image:
+    """On white, as shops show cut-outs, unless the product is so pale that it would vanish there."""
+    grey, alpha = np.asarray(cutout.convert("LA")).transpose(2, 0, 1)
+    product = grey[alpha > 127]
+    backdrop = Image.new("RGB", cutout.size, "#c9ccd1" if product.size and product.mean() > 235 else "white")
+    backdrop.paste(cutout, mask=cutout)
+    return backdrop
