@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from fractions import Fraction
 from pathlib import Path
 
@@ -26,7 +26,6 @@ class Colours:
     matrix: int = Colorspace.ITU709
     primaries: int = ColorPrimaries.BT709
     transfer: int = ColorTrc.BT709
-    range: int = ColorRange.MPEG
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,24 +37,38 @@ class Encoding:
     colours: Colours = Colours()
 
 
-@contextmanager
-def mp4_writer(target: Path, encoding: Encoding) -> Iterator[tuple[OutputContainer, av.VideoStream]]:
-    """Encodes on the caller's thread alone: clips side by side use the cores better than threads within a clip."""
-    with av.open(f"file:{target}", "w", format="mp4", container_options={"movflags": "+faststart"}) as container:
-        stream = container.add_stream("libx264", rate=encoding.frame_rate, options=X264_OPTIONS)
-        assert isinstance(stream, av.VideoStream)
-        codec = stream.codec_context
+class VideoWriter:
+    """Fill `planes`, then call `write`. x264 copies what it is given, so one frame serves the whole video."""
+
+    def __init__(self, container: OutputContainer, encoding: Encoding) -> None:
+        self.container = container
+        self._stream = container.add_stream("libx264", rate=encoding.frame_rate, options=X264_OPTIONS)
+        codec = self._stream.codec_context
         codec.width, codec.height = encoding.size
         codec.pix_fmt = PIXEL_FORMAT
-        codec.time_base = stream.time_base = encoding.time_base
+        codec.time_base = self._stream.time_base = encoding.time_base
         codec.bit_rate = encoding.bit_rate
+        codec.colorspace, codec.color_primaries, codec.color_trc = astuple(encoding.colours)
+        codec.color_range = ColorRange.MPEG
+        # Clips side by side use the cores better than threads within a clip.
         codec.thread_count = 1
-        codec.colorspace = encoding.colours.matrix
-        codec.color_primaries = encoding.colours.primaries
-        codec.color_trc = encoding.colours.transfer
-        codec.color_range = encoding.colours.range
-        yield container, stream
-        container.mux(stream.encode(None))
+        self._frame = av.VideoFrame(*encoding.size, PIXEL_FORMAT)
+        self.planes = planes(self._frame)
+
+    def write(self, pts: int | None, duration: int) -> None:
+        self._frame.pts, self._frame.duration = pts, duration
+        self.container.mux(self._stream.encode(self._frame))
+
+    def flush(self) -> None:
+        self.container.mux(self._stream.encode(None))
+
+
+@contextmanager
+def mp4_writer(target: Path, encoding: Encoding) -> Iterator[VideoWriter]:
+    with av.open(f"file:{target}", "w", format="mp4", container_options={"movflags": "+faststart"}) as container:
+        writer = VideoWriter(container, encoding)
+        yield writer
+        writer.flush()
 
 
 def planes(frame: av.VideoFrame) -> list[Pixels]:

@@ -46,15 +46,12 @@ def render_pan_zoom(image: bytes, aspect_ratio: str, fit: Fit, seconds: int, see
     size = frame_size(aspect_ratio)
     scene = planes(_oversampled_scene(image, size, fit))
     start, end = choose_move(seed)
-    frame = av.VideoFrame(*size, PIXEL_FORMAT)
-    frame_planes = planes(frame)
-    with mp4_writer(target, Encoding(size, Fraction(FRAME_RATE), Fraction(1, FRAME_RATE))) as (container, stream):
+    with mp4_writer(target, Encoding(size, Fraction(FRAME_RATE), Fraction(1, FRAME_RATE))) as writer:
         for index, progress in enumerate(_eased(seconds * FRAME_RATE)):
             view = start.towards(end, progress)
-            for source, plane in zip(scene, frame_planes, strict=True):
+            for source, plane in zip(scene, writer.planes, strict=True):
                 _sample(source, view, plane)
-            frame.pts = index
-            container.mux(stream.encode(frame))
+            writer.write(pts=index, duration=1)
 
 
 def choose_move(seed: str) -> tuple[View, View]:
