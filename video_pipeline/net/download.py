@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 import requests
@@ -12,10 +11,10 @@ import urllib3
 from video_pipeline.errors import PipelineError
 from video_pipeline.masking import masked_detail
 from video_pipeline.net.guard import PrivateAddress
+from video_pipeline.net.sessions import Session, origin
 
 MAX_REDIRECTS = 5
 _CHUNK_BYTES = 256 * 1024
-_SILENCE_SECONDS = 30
 
 
 class DownloadError(PipelineError):
@@ -29,6 +28,7 @@ class DownloadError(PipelineError):
 class Limits:
     max_bytes: int
     max_seconds: float
+    silence_seconds: float = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,61 +39,70 @@ class Downloaded:
 
 
 def download(
-    session: requests.Session,
+    session: Session,
     url: str,
     write: Callable[[bytes], object],
     limits: Limits,
     headers: Mapping[str, str] | None = None,
     *,
-    elsewhere: requests.Session | None = None,
+    elsewhere: Session | None = None,
 ) -> Downloaded:
     """Stream a body to `write`. A redirect to another origin loses `headers`, and uses `elsewhere` if given."""
     deadline = time.monotonic() + limits.max_seconds
-    timeout = min(_SILENCE_SECONDS, limits.max_seconds)
     for _ in range(MAX_REDIRECTS + 1):
-        with _open(session, url, headers, timeout) as reply:
+        with _open(session, url, headers, min(limits.silence_seconds, limits.max_seconds)) as reply:
+            status = reply.status_code
+            if status == 200:
+                copy_body(reply, write, limits, deadline)
+            if status in (200, 304):
+                return Downloaded(status, reply.headers)
             if not reply.is_redirect:
-                if reply.status_code != 304:
-                    _copy_body(reply, write, limits, deadline)
-                return Downloaded(reply.status_code, reply.headers)
-            target = urljoin(url, reply.headers["Location"])
-        if urlsplit(target)[:2] != urlsplit(url)[:2]:
+                raise DownloadError(f"HTTP {status}", transient=status >= 500 or status in (408, 429), status=status)
+            target = _redirect_target(url, reply)
+        _check_deadline(limits, deadline)
+        if origin(target) != origin(url):
             session, headers = elsewhere or session, None
         url = target
     raise DownloadError(f"more than {MAX_REDIRECTS} redirects", transient=False)
 
 
-def _open(session: requests.Session, url: str, headers: Mapping[str, str] | None, timeout: float) -> requests.Response:
-    # Sent by the adapter itself: Session.send would read a redirect's whole body, whatever its size.
+def copy_body(reply: requests.Response, write: Callable[[bytes], object], limits: Limits, deadline: float) -> None:
+    """Stream an open reply to `write`, by `deadline` on the monotonic clock."""
+    received = 0
     try:
-        request = session.prepare_request(requests.Request("GET", url, headers=headers))
-        environment: Any = session.merge_environment_settings(request.url, {}, True, None, None)
-        return session.get_adapter(url).send(request, timeout=timeout, **environment)
+        # read1 returns whatever has arrived, so a server that drips bytes still meets the deadline.
+        while received + (reply.raw.length_remaining or 0) <= limits.max_bytes:
+            chunk = reply.raw.read1(_CHUNK_BYTES, decode_content=True)
+            if not chunk:
+                return
+            _check_deadline(limits, deadline)
+            received += len(chunk)
+            write(chunk)
+    except urllib3.exceptions.HTTPError:
+        raise DownloadError(f"the download broke off after {received} bytes", transient=True) from None
+    raise DownloadError(f"larger than the limit of {limits.max_bytes / 2**20:g} MB", transient=False)
+
+
+def _open(session: Session, url: str, headers: Mapping[str, str] | None, timeout: float) -> requests.Response:
+    try:
+        return session.send_once("GET", url, headers or {}, timeout=timeout)
     except (PrivateAddress, ValueError) as error:
         raise DownloadError(error, transient=False) from None
     except requests.Timeout:
         raise DownloadError(f"no answer within {timeout:g} s", transient=True) from None
     except requests.exceptions.SSLError:
         raise DownloadError("the server's TLS certificate was not accepted", transient=True) from None
-    except OSError:
+    except (OSError, urllib3.exceptions.HTTPError):
         raise DownloadError(f"could not reach {urlsplit(url).hostname}", transient=True) from None
 
 
-def _copy_body(reply: requests.Response, write: Callable[[bytes], object], limits: Limits, deadline: float) -> None:
-    status = reply.status_code
-    if status != 200:
-        raise DownloadError(f"HTTP {status}", transient=status >= 500 or status in (408, 429), status=status)
-    received = 0
+def _redirect_target(url: str, reply: requests.Response) -> str:
     try:
-        # read1 returns whatever has arrived, so a server that drips bytes still meets the deadline.
-        while max(received, reply.raw.length_remaining or 0) <= limits.max_bytes:
-            chunk = reply.raw.read1(_CHUNK_BYTES, decode_content=True)
-            if not chunk:
-                return
-            if time.monotonic() > deadline:
-                raise DownloadError(f"not finished after {limits.max_seconds:g} s", transient=True)
-            received += len(chunk)
-            write(chunk)
-    except urllib3.exceptions.HTTPError:
-        raise DownloadError(f"the download broke off after {received} bytes", transient=True) from None
-    raise DownloadError(f"larger than the limit of {limits.max_bytes / 2**20:g} MB", transient=False)
+        return urljoin(url, reply.headers["Location"])
+    except ValueError:
+        raise DownloadError("redirected to something that is not a URL", transient=False) from None
+
+
+def _check_deadline(limits: Limits, deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise DownloadError(f"not finished after {limits.max_seconds:g} s", transient=True)

@@ -6,15 +6,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from requests import PreparedRequest, Response
-from requests.adapters import HTTPAdapter
 from requests.utils import select_proxy
-from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
+from urllib3 import HTTPConnectionPool
 from urllib3.connection import HTTPConnection
 from urllib3.exceptions import NewConnectionError
 from urllib3.util.connection import create_connection
 
 from video_pipeline.errors import PipelineError
-from video_pipeline.net.sessions import POOL_SIZE, Session
+from video_pipeline.net.sessions import Adapter, Session
 
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -76,13 +75,13 @@ def _guarded_pool(pool: type[HTTPConnectionPool], allowed_hosts: frozenset[str])
     return type(pool.__name__, (pool,), {"ConnectionCls": guarded})
 
 
-class _GuardedAdapter(HTTPAdapter):
+class _GuardedAdapter(Adapter):
     def __init__(self, allowed_hosts: frozenset[str]) -> None:
-        super().__init__(pool_maxsize=POOL_SIZE)
+        super().__init__()
         self._allowed_hosts = allowed_hosts
         self.poolmanager.pool_classes_by_scheme = {
-            "http": _guarded_pool(HTTPConnectionPool, allowed_hosts),
-            "https": _guarded_pool(HTTPSConnectionPool, allowed_hosts),
+            scheme: _guarded_pool(pool, allowed_hosts)
+            for scheme, pool in self.poolmanager.pool_classes_by_scheme.items()
         }
 
     def send(self, request: PreparedRequest, *args: Any, **kwargs: Any) -> Response:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 from pathlib import Path
@@ -37,6 +37,7 @@ class ErrorClass(StrEnum):
     # Set by the queue, never by an adapter.
     UNKNOWN_SUBMIT = "unknown_submit"
     REBUY_HELD = "rebuy_held"
+    RUN_TERMINATED = "run_terminated"
     CAPTION_FAILED = "caption_failed"
     INTERNAL_ERROR = "internal_error"
 
@@ -73,6 +74,20 @@ class Quote:
     max_prompt_chars: int | None = None
     frame_size: tuple[int, int] | None = None
     """Of the finished clip, where it is known."""
+
+
+@dataclass(frozen=True, slots=True)
+class KnownModel:
+    """A model as `providers` lists it. An empty tuple allows any value."""
+
+    model: str
+    seconds: tuple[int, ...] = ()
+    aspect_ratios: tuple[str, ...] = ()
+    usd_per_second: Decimal | None = None
+    """With `defaults` in force."""
+    max_prompt_chars: int | None = None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    read_on: date | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,6 +220,11 @@ class Provider(ABC):
     def __init__(self, options: ProviderOptions, allowed_hosts: frozenset[str]) -> None:
         self.options = options
         self.allowed_hosts = allowed_hosts
+
+    @classmethod
+    def known_models(cls) -> list[KnownModel]:
+        """The models that a template can name without stating `fields`."""
+        return []
 
     @abstractmethod
     def quote(self, request: ClipRequest) -> Quote:

@@ -1,0 +1,254 @@
+"""All that adapters for HTTP APIs share: the key, the verdict on a submit, errors and downloads."""
+
+import os
+import re
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+from video_pipeline.errors import did_you_mean
+from video_pipeline.masking import masked_detail, register_secret
+from video_pipeline.media.images import fitted_jpeg
+from video_pipeline.net.download import DownloadError, Limits, download
+from video_pipeline.net.guard import PrivateAddress, guarded_session
+from video_pipeline.net.sessions import Session, origin
+from video_pipeline.plan.model import ProviderOptions
+from video_pipeline.providers.contract import (
+    Accepted,
+    ClipRequest,
+    ErrorClass,
+    Generated,
+    KnownModel,
+    ListedJob,
+    Order,
+    Prepared,
+    Provider,
+    ProviderError,
+    Quote,
+    Refused,
+    SubmitOutcome,
+    Unknown,
+    Unservable,
+)
+from video_pipeline.providers.document import Document
+from video_pipeline.providers.markers import echoed_marker, marker_of
+from video_pipeline.providers.models import Fields, Model, parse_fields
+from video_pipeline.providers.outcomes import moderated_or
+from video_pipeline.providers.wire import Call, NoReply, Picture, Reply, exchange, segment
+
+MAX_VIDEO_BYTES = 2**30
+MAX_LIST_PAGES = 200
+# A whole download may take this many times `timeout_seconds`; a silence, only once.
+_DOWNLOAD_TIMEOUTS = 10
+# Anything shorter is a placeholder for a server without keys, and masking it would garble every message.
+_MIN_SECRET_CHARS = 8
+_DEAD_LINK_STATUSES = (400, 401, 403, 404, 410)
+_ACCOUNT_ERRORS = {
+    401: ErrorClass.BAD_KEY,
+    402: ErrorClass.NO_CREDIT,
+    403: ErrorClass.BAD_KEY,
+    429: ErrorClass.RATE_LIMITED,
+    451: ErrorClass.BAD_KEY,
+}
+
+
+class HttpProvider(Provider):
+    """A subclass states its API's names, and writes `check_key`, `upload`, `submit_call` and `poll`."""
+
+    key_variable: ClassVar[str]
+    key_scheme: ClassVar[str] = "Bearer"
+    api_headers: ClassVar[Mapping[str, str]] = {}
+    default_base_url: ClassVar[str | None] = None
+    sibling_urls: ClassVar[Sequence[str]] = ()
+    """The provider's other hosts, which may see the key unless the plan sets `base_url`."""
+    models: ClassVar[Mapping[str, Model]] = {}
+    usual_fields: ClassVar[Fields | None] = None
+    """The spelling that a model missing from `models` is taken to use."""
+    id_paths: ClassVar[Sequence[str]] = ("id",)
+    message_paths: ClassVar[Sequence[str]] = ()
+    request_id_header: ClassVar[str] = "X-Request-ID"
+
+    def __init__(self, options: ProviderOptions, allowed_hosts: frozenset[str]) -> None:
+        super().__init__(options, allowed_hosts)
+        self.base_url = options.base_url or self.default_base_url or ""
+        self._own_origins = {origin(url) for url in (self.base_url, *map(self.sibling, self.sibling_urls)) if url}
+        self._own_session = Session()
+        self._guarded_session = guarded_session(allowed_hosts)
+
+    @abstractmethod
+    def upload(self, picture: Picture) -> str:
+        """Hand the picture over, and return what the model's image field should hold."""
+
+    @abstractmethod
+    def submit_call(self, order: Order, arguments: Mapping[str, Any]) -> Call:
+        """The paid request for these model inputs, built but not sent."""
+
+    def normalized(self, reply: Reply) -> Reply:
+        """Override where a reply's HTTP status does not say what it means."""
+        return reply
+
+    def account_error(self, reply: Reply) -> ErrorClass | None:
+        """The trouble with the account, rather than with the request, that this reply reports."""
+        return _ACCOUNT_ERRORS.get(reply.status)
+
+    @classmethod
+    def known_models(cls) -> list[KnownModel]:
+        return [model.summary(name) for name, model in cls.models.items()]
+
+    def model_for(self, request: ClipRequest) -> Model:
+        if known := self.models.get(request.model):
+            return known.with_fields(request.fields)
+        if self.usual_fields:
+            return Model(self.usual_fields).with_fields(request.fields)
+        if request.fields:
+            return Model(parse_fields(request.fields))
+        raise Unservable(
+            "model",
+            f"`{request.model}` is not a model that `{self.name}` knows; name its inputs under `fields`, "
+            f"such as `fields: {{image: image_url}}`.{did_you_mean(request.model, self.models)}",
+        )
+
+    def quote(self, request: ClipRequest) -> Quote:
+        if not self.base_url:
+            raise Unservable("base_url", f"set `providers.{self.name}.base_url` to your server's address")
+        model = self.model_for(request)
+        rate = model.usd_per_second(model.parameters_for(request))
+        size = re.fullmatch(r"(\d{3,4})[:x](\d{3,4})", model.fields.aspect_ratios.get(request.aspect_ratio, ""))
+        return Quote(
+            None if rate is None else rate * request.seconds,
+            model.fields.max_prompt_chars,
+            (int(size[1]), int(size[2])) if size else None,
+        )
+
+    def prepare(self, order: Order) -> Prepared:
+        model, parameters = self.inputs_for(order.request)
+        image = self.upload(picture_for(order))
+        prompt = {model.fields.prompt: order.request.prompt} if order.request.prompt else {}
+        call = self.submit_call(order, {**prompt, model.fields.image: image, **parameters})
+        return Prepared(order, call, parameters, marker_of(image))
+
+    def inputs_for(self, request: ClipRequest) -> tuple[Model, dict[str, Any]]:
+        try:
+            model = self.model_for(request)
+            return model, model.parameters_for(request)
+        except Unservable as error:  # Queued under an older table of models.
+            raise ProviderError(ErrorClass.INVALID_REQUEST, str(error)) from None
+
+    def submit(self, prepared: Prepared) -> SubmitOutcome:
+        try:
+            reply = self._exchange(prepared.payload)
+        except ProviderError as error:
+            return Refused(error.error_class, str(error))
+        except NoReply as error:
+            return Unknown(str(error)) if error.connected else Refused(ErrorClass.OUTAGE, str(error))
+        request_id = masked_detail(reply.headers.get(self.request_id_header, "")) or None
+        if reply.ok and (remote_id := reply.json.identifier(*self.id_paths)):
+            return Accepted(remote_id, reply.status, request_id)
+        if reply.is_refusal:
+            detail = self.explain(reply)
+            error_class = self.account_error(reply) or moderated_or(ErrorClass.INVALID_REQUEST, detail)
+            return Refused(error_class, detail, reply.status, request_id, reply.retry_after)
+        return Unknown(self.explain(reply), reply.status, request_id)
+
+    def download(self, generated: Generated, order: Order, target: Path) -> None:
+        url, timeout = generated.location, self.options.timeout_seconds
+        session, headers = self._route(url)
+        limits = Limits(MAX_VIDEO_BYTES, _DOWNLOAD_TIMEOUTS * timeout, silence_seconds=timeout)
+        with target.open("wb") as file:
+            try:
+                download(session, url, file.write, limits, headers, elsewhere=self._guarded_session)
+            except DownloadError as error:
+                expired = error.status in _DEAD_LINK_STATUSES
+                error_class = ErrorClass.OUTPUT_EXPIRED if expired else ErrorClass.DOWNLOAD_FAILED
+                raise ProviderError(error_class, f"downloading the clip: {error}", http_status=error.status) from None
+
+    def send(self, call: Call, failure: ErrorClass) -> Reply:
+        """Make a free call, and return its reply whatever the status."""
+        try:
+            return self._exchange(call)
+        except NoReply as error:
+            raise ProviderError(failure if error.connected else ErrorClass.OUTAGE, str(error)) from None
+
+    def read(self, url: str, failure: ErrorClass = ErrorClass.POLL_FAILED) -> Document:
+        """GET a JSON object."""
+        reply = self.send(Call("GET", url), failure)
+        if reply.ok and isinstance(reply.json.value, dict):
+            return reply.json
+        raise self.error(reply, failure)
+
+    def read_page(self, url: str, entries_path: str) -> tuple[Document, list[Document]]:
+        """GET one page of the job list."""
+        reply = self.send(Call("GET", url), ErrorClass.POLL_FAILED)
+        entries = reply.json.entries(entries_path)
+        if reply.ok and entries is not None:
+            return reply.json, entries
+        error = self.error(reply, ErrorClass.POLL_FAILED)
+        if error.error_class is ErrorClass.BAD_KEY:
+            # A key may be good for generating and not for listing, which is no reason to pause the provider.
+            error.error_class = ErrorClass.POLL_FAILED
+        raise error
+
+    def send_upload(self, call: Call, *required: str) -> Document:
+        """Make one call of an upload, whose reply must hold text at each `required` path."""
+        reply = self.send(call, ErrorClass.OUTAGE)
+        if reply.ok and all(map(reply.json.text, required)):
+            return reply.json
+        if call.url.startswith("/") or origin(call.url) in self._own_origins:
+            raise self.error(reply, ErrorClass.INVALID_REQUEST if reply.is_refusal else ErrorClass.OUTAGE)
+        # A storage host's 403 is about its signed link, not about our key.
+        raise ProviderError(ErrorClass.OUTAGE, f"HTTP {reply.status} from the upload's host", http_status=reply.status)
+
+    def error(self, reply: Reply, otherwise: ErrorClass) -> ProviderError:
+        error_class = self.account_error(reply) or otherwise
+        return ProviderError(error_class, self.explain(reply), http_status=reply.status, retry_after=reply.retry_after)
+
+    def explain(self, reply: Reply) -> str:
+        message = reply.json.text(*self.message_paths) or reply.excerpt
+        hint = f" (check {self.key_variable})" if self.account_error(reply) is ErrorClass.BAD_KEY else ""
+        return masked_detail(f"HTTP {reply.status}{hint}: {message}")
+
+    def sibling(self, url: str) -> str:
+        """Another of the provider's hosts. A plan's `base_url` stands in for them all."""
+        return self.options.base_url or url
+
+    def listed_job(self, model: str, remote_id: str | None, created: datetime | None, inputs: Document) -> ListedJob:
+        if remote_id is None:
+            raise ProviderError(ErrorClass.POLL_FAILED, "the job list holds an entry without an id")
+        image_field = self.models[model].fields.image if model in self.models else None
+        return ListedJob(remote_id, created, echoed_marker(inputs, image_field), inputs.text("prompt"))
+
+    def _exchange(self, call: Call) -> Reply:
+        url = self.base_url + call.url if call.url.startswith("/") else call.url
+        session, headers = self._route(url)
+        addressed = replace(call, url=url, headers={**headers, **call.headers})
+        try:
+            return self.normalized(exchange(session, addressed, self.options.timeout_seconds))
+        except PrivateAddress as error:
+            raise ProviderError(ErrorClass.INVALID_REQUEST, str(error)) from None
+
+    def _route(self, url: str) -> tuple[Session, dict[str, str]]:
+        """The key goes to the provider's own hosts; any other URL is a stranger's."""
+        if not self.base_url:
+            raise ProviderError(ErrorClass.INVALID_REQUEST, f"`providers.{self.name}.base_url` is not set")
+        if origin(url) not in self._own_origins:
+            return self._guarded_session, {}
+        return self._own_session, {**self.api_headers, "Authorization": f"{self.key_scheme} {self._key()}"}
+
+    def _key(self) -> str:
+        key = os.environ.get(self.key_variable, "").strip()
+        if not key:
+            raise ProviderError(ErrorClass.BAD_KEY, f"{self.key_variable} is not set; put your {self.name} key in it")
+        if not (key.isascii() and key.isprintable()):
+            raise ProviderError(ErrorClass.BAD_KEY, f"{self.key_variable} holds characters that no key has")
+        if len(key) >= _MIN_SECRET_CHARS:
+            register_secret(key)
+        return key
+
+
+def picture_for(order: Order) -> Picture:
+    """The fitted picture, made unique to the attempt, so that a provider that stores by content gives it a new URL."""
+    request, key = order.request, order.idempotency_key
+    return Picture(f"{segment(key)}.jpg", fitted_jpeg(order.read_image(), request.aspect_ratio, request.fit, key))

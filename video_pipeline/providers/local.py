@@ -1,0 +1,63 @@
+"""The free provider: a pan and zoom over the product's picture, rendered on this machine."""
+
+from decimal import Decimal
+from pathlib import Path
+
+from video_pipeline.media.images import frame_size
+from video_pipeline.providers.contract import (
+    Accepted,
+    ClipRequest,
+    Generated,
+    KnownModel,
+    Order,
+    PollOutcome,
+    Prepared,
+    Provider,
+    Quote,
+    Recovery,
+    SubmitOutcome,
+    Unservable,
+)
+
+_MODEL = "pan-zoom"
+_FREE = Decimal(0)
+
+
+class Local(Provider):
+    """Keeps no state: the order alone decides the clip, so any worker can render any job."""
+
+    name = "local"
+    recovery = Recovery.KEY_REPLAY
+    paid = False
+    default_model = _MODEL
+
+    @classmethod
+    def known_models(cls) -> list[KnownModel]:
+        return [KnownModel(_MODEL, usd_per_second=_FREE)]
+
+    def quote(self, request: ClipRequest) -> Quote:
+        if request.model != _MODEL:
+            raise Unservable("model", f"`local` has only `{_MODEL}`; name the `provider` that serves `{request.model}`")
+        for key, stated in (("parameters", request.parameters), ("fields", request.fields)):
+            if stated:
+                raise Unservable(key, f"`local` takes no `{key}`; remove them, or name another `provider`")
+        return Quote(_FREE, frame_size=frame_size(request.aspect_ratio))
+
+    def check_key(self) -> None:
+        """There is no key and no server."""
+
+    def prepare(self, order: Order) -> Prepared:
+        return Prepared(order, payload=None, parameters={})
+
+    def submit(self, prepared: Prepared) -> SubmitOutcome:
+        return Accepted(prepared.order.idempotency_key)
+
+    def poll(self, remote_id: str, order: Order) -> PollOutcome:
+        return Generated(remote_id, usd=_FREE)
+
+    def download(self, generated: Generated, order: Order, target: Path) -> None:
+        # Loads FFmpeg, which checking a plan does not need.
+        from video_pipeline.media.pan_zoom import render_pan_zoom
+
+        request = order.request
+        render_pan_zoom(order.read_image(), request.aspect_ratio, request.fit, request.seconds, request.prompt, target)

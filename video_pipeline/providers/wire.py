@@ -1,0 +1,140 @@
+"""One HTTP exchange with a provider: sent once, bounded in bytes and time, and clear about whether it left."""
+
+import json
+import re
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import quote
+
+import requests
+import urllib3
+
+from video_pipeline.masking import masked_detail
+from video_pipeline.net.download import DownloadError, Limits, copy_body
+from video_pipeline.net.sessions import Session, origin
+from video_pipeline.providers.document import Document, parse_amount
+
+_MAX_REPLY_BYTES = 16 * 2**20
+_MAX_RETRY_AFTER_SECONDS = 3600.0
+_MARKUP = re.compile(r"<[^<>]*>")
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    name: str
+    jpeg: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    method: str
+    url: str
+    """A path under the provider's base URL, or a whole URL."""
+    body: bytes = field(default=b"", repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+def segment(text: str) -> str:
+    """Someone else's text as one step of a URL's path."""
+    return quote(text, safe="", errors="replace")
+
+
+def post_json(url: str, body: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Call:
+    return Call("POST", url, json.dumps(body).encode(), {"Content-Type": "application/json", **(headers or {})})
+
+
+def post_form(url: str, fields: Mapping[str, Any], file_field: str, picture: Picture) -> Call:
+    """A multipart form, with the file last as S3 requires."""
+    texts = {name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()}
+    parts: dict[str, Any] = {name: text.encode(errors="replace") for name, text in texts.items()}
+    parts[file_field] = (picture.name, picture.jpeg, "image/jpeg")
+    body, content_type = urllib3.encode_multipart_formdata(parts)
+    return Call("POST", url, body, {"Content-Type": content_type})
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    json: Document
+    body: bytes = field(repr=False)
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def is_refusal(self) -> bool:
+        # 408 and 499 come from a gateway that stopped waiting, perhaps after it passed the request on.
+        return 400 <= self.status < 500 and self.status not in (408, 499)
+
+    @property
+    def excerpt(self) -> str:
+        """The start of the body, for a reply that holds no message where one is expected."""
+        # JSON may escape the slashes by which masking knows a URL.
+        return _MARKUP.sub(" ", self.body[:20_000].decode(errors="replace")).replace("\\/", "/")
+
+    @property
+    def retry_after(self) -> float | None:
+        text = self.headers.get("Retry-After", "")
+        seconds = parse_amount(text)
+        try:
+            wait = (parsedate_to_datetime(text) - datetime.now(UTC)).total_seconds() if seconds is None else seconds
+        except (ValueError, TypeError, OverflowError):
+            return None
+        return min(max(float(wait), 0), _MAX_RETRY_AFTER_SECONDS)
+
+
+class NoReply(Exception):
+    def __init__(self, detail: str, *, connected: bool) -> None:
+        super().__init__(masked_detail(detail))
+        self.connected = connected
+        """False proves that none of the request's body left this machine."""
+
+
+class _WatchedBody:
+    """Is first read once DNS, TCP, a proxy's tunnel and TLS have succeeded, whichever exception they raise."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+        self.started = False
+
+    def __iter__(self) -> Iterator[bytes]:
+        self.started = True
+        yield self._content
+
+
+def exchange(session: Session, call: Call, timeout: float) -> Reply:
+    """Send a call whose URL is whole. Any status is a Reply, and a redirect is not followed."""
+    deadline = time.monotonic() + timeout
+    host = origin(call.url)[1]
+    body = _WatchedBody(call.body)
+    headers = {**call.headers, "Content-Length": str(len(call.body))} if call.body else call.headers
+    try:
+        response = session.send_once(call.method, call.url, headers, body if call.body else None, timeout=timeout)
+    except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+        if not (body.started if call.body else _got_through(error)):
+            raise NoReply(f"could not connect to {host}: {_root_cause(error)}", connected=False) from None
+        reason = f"within {timeout:g} s" if isinstance(error, requests.Timeout) else f"({_root_cause(error)})"
+        raise NoReply(f"no reply from {host} {reason}", connected=True) from None
+    content = bytearray()
+    with response:
+        try:
+            copy_body(response, content.extend, Limits(_MAX_REPLY_BYTES, timeout), deadline)
+        except DownloadError as error:
+            raise NoReply(f"unreadable HTTP {response.status_code} from {host}: {error}", connected=True) from None
+    return Reply(response.status_code, response.headers, Document.parse(bytes(content)), bytes(content))
+
+
+def _got_through(error: Exception) -> bool:
+    """For a call without a body, which is never a paid one."""
+    return not isinstance(next(iter(error.args), None), urllib3.exceptions.MaxRetryError)
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    cause = error.__cause__ or error.__context__
+    return _root_cause(cause) if cause else error

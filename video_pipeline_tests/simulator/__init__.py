@@ -1,0 +1,18 @@
+"""Loopback stand-ins for the providers. Each speaks one wire format and keeps a ledger of what it billed."""
+
+from video_pipeline_tests.simulator.atlas import AtlasSimulator
+from video_pipeline_tests.simulator.base import Simulator
+from video_pipeline_tests.simulator.faults import Fault
+from video_pipeline_tests.simulator.ledger import Bill
+from video_pipeline_tests.simulator.replaying import ReplayingSimulator
+
+__all__ = ["SIMULATORS", "Bill", "Fault", "Simulator", "simulate"]
+
+SIMULATORS: dict[str, type[Simulator]] = {
+    simulator.name: simulator for simulator in (AtlasSimulator, ReplayingSimulator)
+}
+
+
+def simulate(provider: str, seed: int = 0) -> Simulator:
+    """Use as `with simulate("atlas") as sim:`. The seed decides when `fault_rates` strike."""
+    return SIMULATORS[provider](seed)
