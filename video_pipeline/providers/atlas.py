@@ -89,19 +89,17 @@ class Atlas(HttpProvider):
         return reply
 
     def check_key(self) -> None:
-        self.read(self.base_url.removesuffix("/api/v1") + "/public/v1/balance", ErrorClass.OUTAGE)
+        self.probe(self.base_url.removesuffix("/api/v1") + "/public/v1/balance", "/model/history?no=1&size=1")
 
     def upload(self, picture: Picture) -> str:
-        reply = self.send_upload(post_form("/model/uploadMedia", {}, "file", picture))
-        if url := _content(reply).text("download_url", "url") or reply.text("url"):
-            return url
-        raise ProviderError(ErrorClass.OUTAGE, "the reply to the upload names no URL")
+        reply = self.send_upload(post_form("/model/uploadMedia", {"file": picture}))
+        return reply.required("data.download_url", "data.url", "download_url", "url")
 
     def submit_call(self, order: Order, arguments: Mapping[str, Any]) -> Call:
         return post_json("/model/generateVideo", {"model": order.request.model, **arguments})
 
     def poll(self, remote_id: str, order: Order) -> PollOutcome:
-        job = _content(self.read(f"/model/prediction/{segment(remote_id)}"))
+        job = _content(self.read_job(f"/model/prediction/{segment(remote_id)}"))
         match status := job.text("status"):
             case "completed" | "succeeded":
                 return generated(job.texts("outputs") or job.texts("output"), job.amount("price"))

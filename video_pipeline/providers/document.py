@@ -1,10 +1,12 @@
-"""Reads JSON that someone else wrote: whatever is missing or of the wrong type is None, never an exception."""
+"""Reads JSON that someone else wrote: whatever is missing or of the wrong type is None."""
 
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
 from typing import Any
+
+from video_pipeline.providers.contract import ErrorClass, ProviderError
 
 _MAX_ID_CHARS = 255
 _MAX_AMOUNT = 10**9
@@ -25,6 +27,10 @@ class Document:
         except (ValueError, RecursionError):
             return cls()
 
+    @property
+    def members(self) -> dict[str, Any]:
+        return self.value if isinstance(self.value, dict) else {}
+
     def at(self, path: str) -> "Document":
         value = self.value
         for step in path.split("."):
@@ -41,6 +47,11 @@ class Document:
             if type(value) in (str, int, float) and value != "":
                 return str(value)
         return None
+
+    def required(self, *paths: str) -> str:
+        if text := self.text(*paths):
+            return text
+        raise ProviderError(ErrorClass.OUTAGE, f"the provider's reply holds no `{paths[0]}`")
 
     def texts(self, path: str) -> list[str]:
         """The strings of a list, or a lone string as a list of one."""

@@ -79,12 +79,12 @@ class HttpProvider(Provider):
         self._guarded_session = guarded_session(allowed_hosts)
 
     @abstractmethod
-    def upload(self, picture: Picture) -> str:
-        """Hand the picture over, and return what the model's image field should hold."""
-
-    @abstractmethod
     def submit_call(self, order: Order, arguments: Mapping[str, Any]) -> Call:
         """The paid request for these model inputs, built but not sent."""
+
+    def upload(self, picture: Picture) -> str | Picture:
+        """What the model's image field should hold. Override unless the submit carries the file itself."""
+        return picture
 
     def normalized(self, reply: Reply) -> Reply:
         """Override where a reply's HTTP status does not say what it means."""
@@ -124,18 +124,15 @@ class HttpProvider(Provider):
         )
 
     def prepare(self, order: Order) -> Prepared:
-        model, parameters = self.inputs_for(order.request)
+        try:
+            model = self.model_for(order.request)
+            parameters = model.parameters_for(order.request)
+        except Unservable as error:  # Queued under an older table of models.
+            raise ProviderError(ErrorClass.INVALID_REQUEST, str(error)) from None
         image = self.upload(picture_for(order))
         prompt = {model.fields.prompt: order.request.prompt} if order.request.prompt else {}
         call = self.submit_call(order, {**prompt, model.fields.image: image, **parameters})
-        return Prepared(order, call, parameters, marker_of(image))
-
-    def inputs_for(self, request: ClipRequest) -> tuple[Model, dict[str, Any]]:
-        try:
-            model = self.model_for(request)
-            return model, model.parameters_for(request)
-        except Unservable as error:  # Queued under an older table of models.
-            raise ProviderError(ErrorClass.INVALID_REQUEST, str(error)) from None
+        return Prepared(order, call, parameters, marker_of(image) if isinstance(image, str) else None)
 
     def submit(self, prepared: Prepared) -> SubmitOutcome:
         try:
@@ -172,12 +169,16 @@ class HttpProvider(Provider):
         except NoReply as error:
             raise ProviderError(failure if error.connected else ErrorClass.OUTAGE, str(error)) from None
 
-    def read(self, url: str, failure: ErrorClass = ErrorClass.POLL_FAILED) -> Document:
-        """GET a JSON object."""
-        reply = self.send(Call("GET", url), failure)
-        if reply.ok and isinstance(reply.json.value, dict):
-            return reply.json
-        raise self.error(reply, failure)
+    def probe(self, *urls: str) -> None:
+        """Prove the key with a GET. Later URLs stand in for one that the key may not read or the server lacks."""
+        for url in urls:
+            reply = self.send(Call("GET", url), ErrorClass.OUTAGE)
+            if reply.status not in (403, 404):
+                break
+        self._object(reply, ErrorClass.OUTAGE)
+
+    def read_job(self, url: str) -> Document:
+        return self._object(self.send(Call("GET", url), ErrorClass.POLL_FAILED), ErrorClass.POLL_FAILED)
 
     def read_page(self, url: str, entries_path: str) -> tuple[Document, list[Document]]:
         """GET one page of the job list."""
@@ -191,15 +192,16 @@ class HttpProvider(Provider):
             error.error_class = ErrorClass.POLL_FAILED
         raise error
 
-    def send_upload(self, call: Call, *required: str) -> Document:
-        """Make one call of an upload, whose reply must hold text at each `required` path."""
+    def send_upload(self, call: Call) -> Document:
+        """An upload, or the request for a place to put one."""
         reply = self.send(call, ErrorClass.OUTAGE)
-        if reply.ok and all(map(reply.json.text, required)):
-            return reply.json
-        if call.url.startswith("/") or origin(call.url) in self._own_origins:
-            raise self.error(reply, ErrorClass.INVALID_REQUEST if reply.is_refusal else ErrorClass.OUTAGE)
-        # A storage host's 403 is about its signed link, not about our key.
-        raise ProviderError(ErrorClass.OUTAGE, f"HTTP {reply.status} from the upload's host", http_status=reply.status)
+        return self._object(reply, ErrorClass.INVALID_REQUEST if reply.is_refusal else ErrorClass.OUTAGE)
+
+    def send_to_storage(self, call: Call) -> None:
+        """An upload to a signed link, whose 403 says nothing about our key."""
+        reply = self.send(call, ErrorClass.OUTAGE)
+        if not reply.ok:
+            raise ProviderError(ErrorClass.OUTAGE, f"the upload got HTTP {reply.status}", http_status=reply.status)
 
     def error(self, reply: Reply, otherwise: ErrorClass) -> ProviderError:
         error_class = self.account_error(reply) or otherwise
@@ -215,10 +217,16 @@ class HttpProvider(Provider):
         return self.options.base_url or url
 
     def listed_job(self, model: str, remote_id: str | None, created: datetime | None, inputs: Document) -> ListedJob:
+        """An entry of the job list, from the model inputs that it echoes."""
         if remote_id is None:
             raise ProviderError(ErrorClass.POLL_FAILED, "the job list holds an entry without an id")
         image_field = self.models[model].fields.image if model in self.models else None
         return ListedJob(remote_id, created, echoed_marker(inputs, image_field), inputs.text("prompt"))
+
+    def _object(self, reply: Reply, failure: ErrorClass) -> Document:
+        if reply.ok and isinstance(reply.json.value, dict):
+            return reply.json
+        raise self.error(reply, failure)
 
     def _exchange(self, call: Call) -> Reply:
         url = self.base_url + call.url if call.url.startswith("/") else call.url

@@ -19,7 +19,7 @@ def marker_of(upload_url: str) -> str | None:
 
 def echoed_marker(arguments: Document, image_field: str | None) -> str | None:
     """The marker among a listed job's inputs. Where the picture's field is not known, it is the only URL."""
-    inputs = arguments.value if isinstance(arguments.value, dict) else {}
+    inputs = arguments.members
     urls = {name: value for name, value in inputs.items() if isinstance(value, str) and _is_web_url(value)}
     if image_field in inputs:
         return marker_of(urls.get(image_field, ""))

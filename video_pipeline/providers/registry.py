@@ -13,6 +13,10 @@ _BUILT_IN = {
     for name, class_name in {
         "local": "Local",
         "atlas": "Atlas",
+        "fal": "Fal",
+        "replicate": "Replicate",
+        "runway": "Runway",
+        "openai": "OpenAIStyle",
     }.items()
 }
 

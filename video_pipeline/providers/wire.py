@@ -47,13 +47,17 @@ def post_json(url: str, body: Mapping[str, Any], headers: Mapping[str, str] | No
     return Call("POST", url, json.dumps(body).encode(), {"Content-Type": "application/json", **(headers or {})})
 
 
-def post_form(url: str, fields: Mapping[str, Any], file_field: str, picture: Picture) -> Call:
-    """A multipart form, with the file last as S3 requires."""
-    texts = {name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()}
-    parts: dict[str, Any] = {name: text.encode(errors="replace") for name, text in texts.items()}
-    parts[file_field] = (picture.name, picture.jpeg, "image/jpeg")
+def post_form(url: str, fields: Mapping[str, Any]) -> Call:
+    """A multipart form. A Picture becomes a file, and any other value that is not text becomes JSON."""
+    parts = {name: _form_part(value) for name, value in fields.items()}
     body, content_type = urllib3.encode_multipart_formdata(parts)
     return Call("POST", url, body, {"Content-Type": content_type})
+
+
+def _form_part(value: Any) -> bytes | tuple[str, bytes, str]:
+    if isinstance(value, Picture):
+        return value.name, value.jpeg, "image/jpeg"
+    return (value if isinstance(value, str) else json.dumps(value)).encode(errors="replace")
 
 
 @dataclass(frozen=True, slots=True)

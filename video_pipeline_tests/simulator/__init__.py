@@ -2,14 +2,26 @@
 
 from video_pipeline_tests.simulator.atlas import AtlasSimulator
 from video_pipeline_tests.simulator.base import Simulator
+from video_pipeline_tests.simulator.fal import FalSimulator
 from video_pipeline_tests.simulator.faults import Fault
 from video_pipeline_tests.simulator.ledger import Bill
+from video_pipeline_tests.simulator.openai import OpenAISimulator
 from video_pipeline_tests.simulator.replaying import ReplayingSimulator
+from video_pipeline_tests.simulator.replicate import ReplicateSimulator
+from video_pipeline_tests.simulator.runway import RunwaySimulator
 
 __all__ = ["SIMULATORS", "Bill", "Fault", "Simulator", "simulate"]
 
 SIMULATORS: dict[str, type[Simulator]] = {
-    simulator.name: simulator for simulator in (AtlasSimulator, ReplayingSimulator)
+    simulator.name: simulator
+    for simulator in (
+        AtlasSimulator,
+        FalSimulator,
+        ReplicateSimulator,
+        RunwaySimulator,
+        OpenAISimulator,
+        ReplayingSimulator,
+    )
 }
 
 

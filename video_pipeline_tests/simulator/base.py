@@ -1,5 +1,6 @@
 """What every simulated provider does alike: billing, generation time, files and faults."""
 
+import bisect
 import hashlib
 import heapq
 import random
@@ -173,6 +174,13 @@ class Simulator(ABC):
 
     def stage(self, bill: Bill) -> Stage:
         return bill.ending if time.time() >= bill.finished_at else Stage.RUNNING
+
+    def page_of(self, bills: list[Bill], since: float, cursor: str | None) -> tuple[list[Bill], str | None]:
+        """Up to 100 jobs, newest first, and a cursor that newer jobs do not move."""
+        oldest = bisect.bisect_left(bills, since, key=lambda bill: bill.accepted_at)
+        end = int(cursor) if cursor else len(bills)
+        start = max(oldest, end - 100)
+        return bills[start:end][::-1], str(start) if start > oldest else None
 
     def outputs(self, bill: Bill, stage: Stage) -> list[str]:
         has_video = stage is Stage.DONE and not self.strikes(Fault.DONE_WITHOUT_VIDEO)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from video_pipeline.providers.contract import ErrorClass, Order, PollOutcome, Recovery
+from video_pipeline.providers.contract import Order, PollOutcome, Recovery
 from video_pipeline.providers.http_provider import HttpProvider
 from video_pipeline.providers.models import Fields, Model, Rate, between
 from video_pipeline.providers.outcomes import failed, generated, generating
@@ -20,17 +20,17 @@ class Replaying(HttpProvider):
     message_paths = ("message",)
 
     def check_key(self) -> None:
-        self.read("/account", ErrorClass.OUTAGE)
+        self.probe("/account")
 
     def upload(self, picture: Picture) -> str:
-        return str(self.send_upload(post_form("/images", {}, "file", picture), "url").text("url"))
+        return self.send_upload(post_form("/images", {"file": picture})).required("url")
 
     def submit_call(self, order: Order, arguments: Mapping[str, Any]) -> Call:
         body = {"model": order.request.model, **arguments}
         return post_json("/jobs", body, {"Idempotency-Key": order.idempotency_key})
 
     def poll(self, remote_id: str, order: Order) -> PollOutcome:
-        job = self.read(f"/jobs/{segment(remote_id)}")
+        job = self.read_job(f"/jobs/{segment(remote_id)}")
         match state := job.text("state"):
             case "done":
                 return generated(job.texts("videos"), job.amount("usd"))
