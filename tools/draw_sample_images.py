@@ -285,10 +285,11 @@ def logo() -> Image.Image:
     """A sun rising under an arch."""
     image = Image.new("RGBA", (1024, 1024))
     draw = ImageDraw.Draw(image)
-    draw.ellipse((0, 0, 1023, 1023), fill="#1c2430")
-    draw.arc((212, 290, 812, 890), 180, 360, fill="white", width=60)
-    draw.pieslice((362, 440, 662, 740), 180, 360, fill="#f5b84b")
-    draw.rounded_rectangle((212, 636, 812, 696), 30, fill="white")
+    draw.arc((110, 40, 914, 844), 180, 360, fill="#1c2430", width=130)
+    for left in (110, 785):
+        draw.rectangle((left, 440, left + 129, 900), fill="#1c2430")
+    draw.rounded_rectangle((40, 854, 984, 984), 65, fill="#1c2430")
+    draw.ellipse((332, 400, 692, 760), fill="#f5a623")
     return image.reduce(4)
 
 

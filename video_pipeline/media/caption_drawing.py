@@ -20,11 +20,11 @@ WHITE, INK = "#ffffff", "#111318"
 
 # Pillow's shapes have hard edges, so all is drawn larger and then reduced.
 _SUPERSAMPLING = 3
-_CORNER = 22
+_CORNER, _TAG_CORNER = 22, 14
 _CARD_PADDING = 30
 _TAG_PADDING = 24
 _OVERLAP = 16
-_LOGO_BOX = 170, 48
+_LOGO_BOX = 140, 52
 _SHADOW_BLUR, _SHADOW_DROP, _SHADOW_OPACITY = 8, 4, 0.3
 # WCAG asks 3:1 of large text. Above this, white looks better on a strong colour even where black measures higher.
 _LEAST_CONTRAST_FOR_WHITE = 3.5
@@ -40,12 +40,12 @@ def draw_caption(size: Size, caption: Caption) -> Image.Image:
     left, top, bottom = width * safe.sides, height * safe.top, height * (1 - safe.bottom)
 
     painter = _Painter(caption, layout, scale * _SUPERSAMPLING)
-    words, badge = painter.words(), painter.badge()
-    if layout.place == "top":
-        words, badge = painter.stack(badge, words, first_in_front=True), None
+    # A tall frame has no safe corner, so there the logo joins the words.
+    badge = painter.badge()
+    words = painter.words(beside_tag=badge if layout.place == "top" else None)
 
     overlay = Image.new("RGBA", size)
-    if badge:
+    if badge and layout.place != "top":
         _lay_with_shadow(overlay, badge.reduce(_SUPERSAMPLING), left, top, scale)
     if words:
         words = words.reduce(_SUPERSAMPLING)
@@ -70,7 +70,7 @@ class _Painter:
     layout: Layout
     scale: float
 
-    def words(self) -> Image.Image | None:
+    def words(self, beside_tag: Image.Image | None) -> Image.Image | None:
         face, layout = load_typeface(self.caption.font), self.layout
         headline, footer = tidy(self.caption.headline), tidy(self.caption.footer)
         brand, contrasting = self.caption.color, text_colour_on(self.caption.color)
@@ -78,14 +78,16 @@ class _Painter:
         if footer:
             ink, ground = (brand, contrasting) if headline else (contrasting, brand)
             text = self._text(set_whole(footer, face, layout.footer), ink, centred=True)
-            tag = self._on_plate(text, ground, (_TAG_PADDING, 0), corner=_CORNER - 8)
+            tag = self._on_plate(text, ground, (_TAG_PADDING, 0), corner=_TAG_CORNER)
+        if beside_tag:
+            tag = self._row(beside_tag, tag, gap=10) if tag else beside_tag
         if not headline:
             return tag
         centred = layout.place != "left" and not (layout.side_by_side and tag)
         text = self._text(set_shortened(headline, face, layout.headline), contrasting, centred)
         if tag and layout.side_by_side:
             return self._bar(text, tag)
-        return self.stack(self._on_plate(text, brand, (_CARD_PADDING, 12 if tag else 6), _CORNER), tag)
+        return self._stack(self._on_plate(text, brand, (_CARD_PADDING, 12 if tag else 6), _CORNER), tag)
 
     def badge(self) -> Image.Image | None:
         if self.caption.logo is None:
@@ -93,29 +95,29 @@ class _Painter:
         logo, ground = _logo_and_ground(self.caption.logo)
         logo = scaled_into(logo, (self._px(_LOGO_BOX[0]), self._px(_LOGO_BOX[1])))
         is_wordmark = logo.width > 1.5 * logo.height
-        padding = (16, 10) if is_wordmark else (8, 8)
-        return self._on_plate(logo, ground, padding, corner=_CORNER - 6)
+        padding = (16, 10) if is_wordmark else (10, 10)
+        return self._on_plate(logo, ground, padding, corner=_TAG_CORNER)
 
-    def stack(
-        self, upper: Image.Image | None, lower: Image.Image | None, first_in_front: bool = False
-    ) -> Image.Image | None:
-        if not upper or not lower:
-            return upper or lower
-        lower_top = upper.height - self._px(_OVERLAP)
-        both = Image.new("RGBA", (max(upper.width, lower.width), lower_top + lower.height))
-        layers = [(upper, 0), (lower, lower_top)]
-        for part, y in reversed(layers) if first_in_front else layers:
+    def _bar(self, text: Image.Image, tag: Image.Image) -> Image.Image:
+        text = text.crop((-self._px(12), self._px(8), text.width, text.height - self._px(8)))
+        return self._on_plate(self._row(text, tag, gap=18), self.caption.color, (14, 12), _CORNER)
+
+    def _row(self, left: Image.Image, right: Image.Image, gap: int) -> Image.Image:
+        row = Image.new("RGBA", (left.width + self._px(gap) + right.width, max(left.height, right.height)))
+        for part, x in (left, 0), (right, row.width - right.width):
+            row.paste(part, (x, (row.height - part.height) // 2))
+        return row
+
+    def _stack(self, card: Image.Image, tag: Image.Image | None) -> Image.Image:
+        if not tag:
+            return card
+        tag_top = card.height - self._px(_OVERLAP)
+        both = Image.new("RGBA", (max(card.width, tag.width), tag_top + tag.height))
+        for part, y in (card, 0), (tag, tag_top):
             spare = both.width - part.width
             x = min(spare, self._px(_CARD_PADDING)) if self.layout.place == "left" else spare // 2
             both.alpha_composite(part, (x, y))
         return both
-
-    def _bar(self, text: Image.Image, tag: Image.Image) -> Image.Image:
-        indent, gap = self._px(12), self._px(22)
-        row = Image.new("RGBA", (indent + text.width + gap + tag.width, max(text.height - self._px(16), tag.height)))
-        row.paste(text, (indent, (row.height - text.height) // 2))
-        row.paste(tag, (row.width - tag.width, (row.height - tag.height) // 2))
-        return self._on_plate(row, self.caption.color, (12, 12), _CORNER)
 
     def _text(self, paragraph: Paragraph, colour: str, centred: bool) -> Image.Image:
         mask = draw_paragraph(paragraph, load_typeface(self.caption.font), self.scale, self.caption.locale, centred)

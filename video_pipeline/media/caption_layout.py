@@ -50,7 +50,7 @@ _LONG_BAR = Layout(
     "bottom", Box(700, 76, largest=42, smallest=28), Box(340, 60, largest=38, smallest=24), side_by_side=True
 )
 _LOWER_THIRD = Layout("bottom", Box(580, 96, largest=42, smallest=26), _ROOMY_FOOTER)
-_BANNER = Layout("top", Box(568, 116, largest=54, smallest=28), Box(540, 70, largest=44, smallest=24))
+_BANNER = Layout("top", Box(568, 104, largest=52, smallest=28), Box(400, 88, largest=40, smallest=24))
 _COLUMN = Layout(
     "left", Box(290, 250, largest=54, smallest=34, whole_words=True), Box(264, 72, largest=44, smallest=28)
 )

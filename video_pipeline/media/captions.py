@@ -22,7 +22,7 @@ from video_pipeline.media.typeface import UnusableFont, missing_characters
 __all__ = ["Caption", "UnusableFont", "burn_captions", "draw_caption", "fits", "missing_characters"]
 
 # A quick encoder needs more bits than the provider's to keep the same picture; past the cap, nobody sees them.
-_BIT_RATE_HEADROOM = 1.25
+_BIT_RATE_HEADROOM = 1.5
 _MOST_BITS_PER_PIXEL = 0.4
 _AAC_SAMPLE_RATE = 48_000
 

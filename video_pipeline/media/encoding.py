@@ -8,13 +8,17 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.codec.context import Flags
 from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
 
 from video_pipeline.media.padding import Pixels, Size
 
 PIXEL_FORMAT = "yuv420p"
-X264_OPTIONS = {"preset": "superfast"}
+# The quickest preset, plus the three tools whose absence shows: without sub-pixel motion a slow pan shimmers,
+# and without the other two a gradient breaks into blocks. It trades file size for time, not picture.
+# The zone keeps the first frame, which becomes the thumbnail, from the rate control's cautious first guess.
+X264_OPTIONS = {"preset": "ultrafast", "x264-params": "subme=1:deblock=1:8x8dct=1:zones=0,0,q=14"}
 # A rate rather than a constant quality, which would put a calm clip under TikTok's floor of 516 kbit/s.
 BASE_BIT_RATE = 1_500_000
 
@@ -50,6 +54,7 @@ class VideoWriter:
         codec.bit_rate = encoding.bit_rate
         codec.colorspace, codec.color_primaries, codec.color_trc = astuple(encoding.colours)
         codec.color_range = ColorRange.MPEG
+        codec.flags |= Flags.frame_duration
         # Clips side by side use the cores better than threads within a clip.
         codec.thread_count = 1
         self._frame = av.VideoFrame(*encoding.size, PIXEL_FORMAT)

@@ -79,7 +79,7 @@ def fit_to_size(data: bytes, size: Size, fit: Fit, share: float = 1) -> Image.Im
     if picture.mode == "RGBA":
         picture = _on_backdrop(picture)
     if fit == "crop":
-        return ImageOps.fit(picture, size, Image.Resampling.LANCZOS)
+        return ImageOps.fit(picture, size, Image.Resampling.BICUBIC)
     return pad(scaled_into(picture, (size[0] * share, size[1] * share)), size)
 
 
@@ -105,7 +105,7 @@ def decode_image(data: bytes, at_least: int) -> Image.Image:
 def scaled_into(picture: Image.Image, box: tuple[float, float]) -> Image.Image:
     scale = min(box[0] / picture.width, box[1] / picture.height)
     size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
-    return picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
+    return picture.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
 
 
 def as_jpeg(picture: Image.Image, quality: int) -> bytes:

@@ -73,7 +73,8 @@ def _oversampled_scene(image: bytes, size: Size, fit: Fit) -> av.VideoFrame:
         PIXEL_FORMAT,
         dst_colorspace=Colorspace.ITU709,
         dst_color_range=ColorRange.MPEG,
-        interpolation=Interpolation.BICUBIC,
+        # Quick rounding differs from row to row, which shows as stripes on a plain backdrop.
+        interpolation=Interpolation.BICUBIC | Interpolation.ACCURATE_RND,
     )
 
 

@@ -20,6 +20,9 @@ _RATIO_TOLERANCE = 0.06
 _LENGTH_TOLERANCE = 0.1
 _LEAST_LENGTH_TOLERANCE_SECONDS = 0.5
 
+# H.264 and HEVC never hold three zero bytes in a row inside a frame, yet a hole often decodes without an error.
+_ZEROES = bytes(32)
+
 _SAMPLE_EVERY_SECONDS = 0.4
 _SAMPLE_SIDE = 90
 # In luma levels, where black is 16. Samples are averaged over blocks, so codec noise stays well below both.
@@ -40,14 +43,18 @@ class VideoInfo:
 
 
 def verify_video(path: Path) -> VideoInfo:
-    """Decode all picture and sound, one frame at a time. Nothing less finds a run of zeroes inside the file."""
+    """Decode all picture and sound, one frame at a time."""
     watcher = _PictureWatcher()
     first = last = None
     with open_video(path) as (container, video):
         audio = playable_audio(container)
+        forbids_zeroes = video.codec_context.name in ("h264", "hevc")
         for packet in container.demux(video, *audio):
             if packet.is_corrupt:
                 raise CorruptVideo("the video is cut short")
+            # Some encoders pad the end of a packet with zeroes.
+            if forbids_zeroes and packet.stream is video and _ZEROES in bytes(packet).rstrip(b"\0"):
+                raise CorruptVideo("the video is damaged: part of it is zeroed")
             for frame in packet.decode():
                 if not isinstance(frame, av.VideoFrame):
                     continue

@@ -1,0 +1,96 @@
+"""Pictures, clips and fonts made on the spot."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from io import BytesIO
+from pathlib import Path
+
+import av
+import numpy as np
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from PIL import Image, ImageDraw
+
+
+def encoded(picture: Image.Image, format: str = "PNG", **options) -> bytes:
+    buffer = BytesIO()
+    picture.save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+def product_shot(backdrop="white", product="red", size=(200, 200)) -> Image.Image:
+    picture = Image.new("RGB", size, backdrop)
+    ImageDraw.Draw(picture).ellipse((size[0] / 4, size[1] / 4, size[0] * 3 / 4, size[1] * 3 / 4), product)
+    return picture
+
+
+def noise(size=(128, 96), seed=0) -> Image.Image:
+    return Image.fromarray(np.random.default_rng(seed).integers(0, 256, (size[1], size[0], 3), np.uint8))
+
+
+def write_clip(
+    path: Path,
+    pictures: Iterable[Image.Image],
+    *,
+    times: list[int] | None = None,
+    audio: str | None = None,
+    rotation: int = 0,
+    pixel_format: str = "yuv420p",
+    codec: str = "libx264",
+    format: str = "mp4",
+) -> Path:
+    """At 12 frames a second; `times` counts in those twelfths."""
+    pictures = list(pictures)
+    with av.open(str(path), "w", format=format, container_options={"movflags": "+faststart"}) as container:
+        video = container.add_stream(codec, rate=12, options={"preset": "veryfast", "crf": "12"})
+        video.width, video.height, video.pix_fmt = *pictures[0].size, pixel_format
+        video.codec_context.colorspace = 6  # BT.601, by which PyAV converts from RGB.
+        if rotation:
+            video.set_display_rotation(rotation)
+        sound = container.add_stream(audio, rate=44_100, layout="mono") if audio else None
+        for time, picture in zip(times or range(len(pictures)), pictures, strict=True):
+            frame = av.VideoFrame.from_image(picture)
+            frame.pts, frame.time_base, frame.duration = time, Fraction(1, 12), 1
+            container.mux(video.encode(frame))
+        container.mux(video.encode(None))
+        if sound:
+            tone = np.sin(np.arange(44_100 * len(pictures) // 12) / 16, dtype=np.float32)[None] / 2
+            samples = av.AudioFrame.from_ndarray(tone, "fltp", "mono")
+            samples.sample_rate, samples.pts = 44_100, 0
+            container.mux([*sound.encode(samples), *sound.encode(None)])
+    return path
+
+
+def frames_of(path: Path) -> Iterator[av.VideoFrame]:
+    with av.open(str(path)) as container:
+        yield from container.decode(video=0)
+
+
+def starts_fast(path: Path) -> bool:
+    data = path.read_bytes()
+    return data.index(b"moov") < data.index(b"mdat")
+
+
+def block_font(characters: str) -> bytes:
+    """A font in which each of these characters is a square one em wide."""
+    pen = TTGlyphPen(None)
+    pen.moveTo((100, 0))
+    for corner in (100, 700), (900, 700), (900, 0):
+        pen.lineTo(corner)
+    pen.closePath()
+    names = [".notdef", "block"]
+    builder = FontBuilder(1000)
+    builder.setupGlyphOrder(names)
+    builder.setupCharacterMap(dict.fromkeys(map(ord, characters), "block"))
+    builder.setupGlyf({".notdef": TTGlyphPen(None).glyph(), "block": pen.glyph()})
+    builder.setupHorizontalMetrics(dict.fromkeys(names, (1000, 100)))
+    builder.setupHorizontalHeader(ascent=800, descent=-200)
+    builder.setupNameTable({"familyName": "Block", "styleName": "Regular"})
+    builder.setupPost()
+    buffer = BytesIO()
+    builder.save(buffer)
+    return buffer.getvalue()
+
+
+def close(colour, expected, tolerance: int = 6) -> bool:
+    return np.abs(np.subtract(colour, expected, dtype=int)).max() <= tolerance
