@@ -81,12 +81,11 @@ class Atlas(HttpProvider):
 
     def normalized(self, reply: Reply) -> Reply:
         """A failed job can arrive under HTTP 400 or 500, and a failed request under 200."""
-        if reply.json.identifier(*self.id_paths) and _content(reply.json).text("status"):
+        if reply.json.identifier("data.id", "data.prediction_id"):
             return replace(reply, status=200)
         code = int(reply.json.amount("code") or 0)
-        if reply.ok and 400 <= code < 600 and not reply.json.identifier(*self.id_paths):
-            return replace(reply, status=code)
-        return reply
+        is_error = reply.ok and 400 <= code < 600 and not reply.json.identifier(*self.id_paths)
+        return replace(reply, status=code) if is_error else reply
 
     def check_key(self) -> None:
         self.probe(self.base_url.removesuffix("/api/v1") + "/public/v1/balance", "/model/history?no=1&size=1")
@@ -99,7 +98,10 @@ class Atlas(HttpProvider):
         return post_json("/model/generateVideo", {"model": order.request.model, **arguments})
 
     def poll(self, remote_id: str, order: Order) -> PollOutcome:
-        job = _content(self.read_job(f"/model/prediction/{segment(remote_id)}"))
+        reply = self.send(Call("GET", f"/model/prediction/{segment(remote_id)}"), ErrorClass.POLL_FAILED)
+        job = reply.json.at("data")
+        if not job.text("status"):
+            job = self.json_of(reply, ErrorClass.POLL_FAILED)
         match status := job.text("status"):
             case "completed" | "succeeded":
                 return generated(job.texts("outputs") or job.texts("output"), job.amount("price"))
@@ -132,11 +134,6 @@ class Atlas(HttpProvider):
         inputs = entry.at("requestBody")
         inputs = Document.parse(inputs.value) if isinstance(inputs.value, str) else inputs
         return self.listed_job(model, entry.identifier("ID", "id"), entry.moment("createdAt"), inputs)
-
-
-def _content(reply: Document) -> Document:
-    data = reply.at("data")
-    return data if isinstance(data.value, dict) else reply
 
 
 def _nothing_skipped(jobs: list[ListedJob], repeats: int, totals: list[int]) -> bool:

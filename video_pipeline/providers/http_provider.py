@@ -40,7 +40,7 @@ from video_pipeline.providers.outcomes import moderated_or
 from video_pipeline.providers.wire import Call, NoReply, Picture, Reply, exchange, segment
 
 MAX_VIDEO_BYTES = 2**30
-MAX_LIST_PAGES = 200
+MAX_LIST_PAGES = 400
 # A whole download may take this many times `timeout_seconds`; a silence, only once.
 _DOWNLOAD_TIMEOUTS = 10
 # Anything shorter is a placeholder for a server without keys, and masking it would garble every message.
@@ -175,10 +175,10 @@ class HttpProvider(Provider):
             reply = self.send(Call("GET", url), ErrorClass.OUTAGE)
             if reply.status not in (403, 404):
                 break
-        self._object(reply, ErrorClass.OUTAGE)
+        self.json_of(reply, ErrorClass.OUTAGE)
 
     def read_job(self, url: str) -> Document:
-        return self._object(self.send(Call("GET", url), ErrorClass.POLL_FAILED), ErrorClass.POLL_FAILED)
+        return self.json_of(self.send(Call("GET", url), ErrorClass.POLL_FAILED), ErrorClass.POLL_FAILED)
 
     def read_page(self, url: str, entries_path: str) -> tuple[Document, list[Document]]:
         """GET one page of the job list."""
@@ -195,13 +195,18 @@ class HttpProvider(Provider):
     def send_upload(self, call: Call) -> Document:
         """An upload, or the request for a place to put one."""
         reply = self.send(call, ErrorClass.OUTAGE)
-        return self._object(reply, ErrorClass.INVALID_REQUEST if reply.is_refusal else ErrorClass.OUTAGE)
+        return self.json_of(reply, ErrorClass.INVALID_REQUEST if reply.is_refusal else ErrorClass.OUTAGE)
 
     def send_to_storage(self, call: Call) -> None:
         """An upload to a signed link, whose 403 says nothing about our key."""
         reply = self.send(call, ErrorClass.OUTAGE)
         if not reply.ok:
             raise ProviderError(ErrorClass.OUTAGE, f"the upload got HTTP {reply.status}", http_status=reply.status)
+
+    def json_of(self, reply: Reply, failure: ErrorClass) -> Document:
+        if reply.ok and isinstance(reply.json.value, dict):
+            return reply.json
+        raise self.error(reply, failure)
 
     def error(self, reply: Reply, otherwise: ErrorClass) -> ProviderError:
         error_class = self.account_error(reply) or otherwise
@@ -222,11 +227,6 @@ class HttpProvider(Provider):
             raise ProviderError(ErrorClass.POLL_FAILED, "the job list holds an entry without an id")
         image_field = self.models[model].fields.image if model in self.models else None
         return ListedJob(remote_id, created, echoed_marker(inputs, image_field), inputs.text("prompt"))
-
-    def _object(self, reply: Reply, failure: ErrorClass) -> Document:
-        if reply.ok and isinstance(reply.json.value, dict):
-            return reply.json
-        raise self.error(reply, failure)
 
     def _exchange(self, call: Call) -> Reply:
         url = self.base_url + call.url if call.url.startswith("/") else call.url

@@ -31,6 +31,11 @@ class Fields(Section):
     """The shapes that it serves, each with the model's own spelling. Empty means any."""
     max_prompt_chars: Annotated[int, Field(ge=1)] | None = None
 
+    @property
+    def input_names(self) -> list[str]:
+        """The inputs that a template's own keys fill in."""
+        return [name for name in ("model", self.image, self.prompt, self.seconds, self.aspect_ratio) if name]
+
     def but(self, **changes: Any) -> "Fields":
         return Fields.model_validate({**dict(self), **changes})
 
@@ -103,10 +108,8 @@ class Model:
             raise Unservable("aspect_ratios", f"{request.model} makes {_either([*ratios])}, not {request.aspect_ratio}")
 
     def _check_parameters(self, request: ClipRequest) -> None:
-        fields = self.fields
-        set_by_template = {"model", fields.image, fields.prompt, fields.seconds, fields.aspect_ratio}
         for name, value in request.parameters.items():
-            if name in set_by_template:
+            if name in self.fields.input_names:
                 raise Unservable("parameters", f"`{name}` is filled in from the template's own keys; remove it")
             if name in self.choices and value not in self.choices[name]:
                 raise Unservable("parameters", f"`{name}` is {_either(self.choices[name])} here, not `{value}`")
@@ -122,11 +125,14 @@ def parse_fields(stated: Mapping[str, Any]) -> Fields:
         if key not in Fields.model_fields:
             raise Unservable("fields", f"`{key}` is not a key of `fields`.{did_you_mean(key, Fields.model_fields)}")
     try:
-        return Fields.model_validate(stated)
+        fields = Fields.model_validate(stated)
     except ValidationError as error:
         problem = error.errors()[0]
         reason = problem["msg"].removeprefix("Value error, ")
         raise Unservable("fields", f"`fields.{problem['loc'][0]}`: {reason}") from None
+    if len(set(fields.input_names)) < len(fields.input_names):
+        raise Unservable("fields", "each input needs a name of its own, other than `model`")
+    return fields
 
 
 def _either(values: Sequence[object]) -> str:

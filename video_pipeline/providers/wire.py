@@ -103,11 +103,15 @@ class NoReply(Exception):
 class _WatchedBody:
     """Is first read once DNS, TCP, a proxy's tunnel and TLS have succeeded, whichever exception they raise."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, deadline: float) -> None:
         self._content = content
+        self._deadline = deadline
         self.started = False
 
     def __iter__(self) -> Iterator[bytes]:
+        # A slow look-up can outlast any socket timeout, and a late submit could arrive after it was proved absent.
+        if time.monotonic() > self._deadline:
+            raise TimeoutError("connecting took too long")
         self.started = True
         yield self._content
 
@@ -116,7 +120,7 @@ def exchange(session: Session, call: Call, timeout: float) -> Reply:
     """Send a call whose URL is whole. Any status is a Reply, and a redirect is not followed."""
     deadline = time.monotonic() + timeout
     host = origin(call.url)[1]
-    body = _WatchedBody(call.body)
+    body = _WatchedBody(call.body, deadline)
     headers = {**call.headers, "Content-Length": str(len(call.body))} if call.body else call.headers
     try:
         response = session.send_once(call.method, call.url, headers, body if call.body else None, timeout=timeout)

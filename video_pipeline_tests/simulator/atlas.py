@@ -57,9 +57,9 @@ class AtlasSimulator(Simulator):
         return _enveloped({"type": "image", "download_url": self.upload_url(self.store_upload(request.form()["file"]))})
 
     def _history(self, request: Request) -> Response:
-        if self.strikes(Fault.LIST_ERROR):
-            return self.error(500, "history is unavailable")
         number, size = int(request.query.get("no", 1)), min(int(request.query.get("size", 20)), 50)
+        if number == 1 and self.strikes(Fault.LIST_ERROR):
+            return self.error(500, "history is unavailable")
         bills = self.bills_by_model[request.query["model"]][::-1]
         items = [
             {

@@ -82,7 +82,7 @@ class FalSimulator(Simulator):
 
     def _list(self, request: Request) -> Response:
         """Leaves out unfinished jobs, the least helpful reading of fal's documents."""
-        if self.strikes(Fault.LIST_ERROR):
+        if "cursor" not in request.query and self.strikes(Fault.LIST_ERROR):
             return self.error(500, "the list is unavailable")
         start = datetime.fromisoformat(request.query["start"]).timestamp()
         bills = self.bills_by_model[request.query["endpoint_id"]]

@@ -27,5 +27,5 @@ class Fault(Enum):
     TRUNCATED_VIDEO = auto()
     """Half the file, under a Content-Length that agrees with it."""
     CORRUPT_VIDEO = auto()
-    # One page of the job list.
+    # One reading of the job list, however many pages it has.
     LIST_ERROR = auto()

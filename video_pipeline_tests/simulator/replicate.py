@@ -74,7 +74,7 @@ class ReplicateSimulator(Simulator):
         return json_response(file | {"urls": {"get": f"{self.base_url}/files/{name}"}}, 201)
 
     def _list(self, request: Request) -> Response:
-        if self.strikes(Fault.LIST_ERROR):
+        if "cursor" not in request.query and self.strikes(Fault.LIST_ERROR):
             return self.error(500, "the list is unavailable")
         after = datetime.fromisoformat(request.query.get("created_after", "2000-01-01")).timestamp()
         page, cursor = self.page_of(self.ledger, after, request.query.get("cursor"))

@@ -4,8 +4,8 @@ import json
 import re
 import socket
 import threading
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, Self
 from urllib.parse import parse_qsl
@@ -117,3 +117,19 @@ def _write(connection: socket.socket, response: Response) -> bool:
         connection.sendall(head + piece)
         head, sent = b"", sent + len(piece)
     return str(sent) == headers.get("Content-Length")
+
+
+class Recorder(Server):
+    """A server that keeps the requests it got."""
+
+    def __init__(self, handle: Callable[[Request], Response | None]) -> None:
+        self.requests: list[Request] = []
+        super().__init__(lambda request: self.requests.append(request) or handle(request))
+
+
+@contextmanager
+def closed_port() -> Iterator[str]:
+    """The URL of a port that we hold but do not listen on."""
+    with socket.socket() as held:
+        held.bind((HOST, 0))
+        yield f"http://{HOST}:{held.getsockname()[1]}"
