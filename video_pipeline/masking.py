@@ -8,6 +8,7 @@ MAX_DETAIL_CHARS = 500
 # Any query can be a signature, so every one goes: of a URL, or of the bare path that urllib3 quotes in its errors.
 _QUERY = re.compile(r"""((?:://|url: /)[^\s?"'<>]*)\?[^\s"'<>]+""")
 _PASSWORD = re.compile(r"(://)[^\s/@]+@")
+_SIGNED = re.compile(r"://[^/]*@|[?&][\w-]*(sig|signature|token|key|auth|expires|hmac)=", re.IGNORECASE)
 _secrets: set[str] = set()
 
 
@@ -15,6 +16,10 @@ def register_secret(secret: str) -> None:
     """Mask this value from now on, wherever it turns up."""
     if secret:
         _secrets.add(secret)
+
+
+def is_signed(url: str) -> bool:
+    return _SIGNED.search(url) is not None
 
 
 def mask(text: str) -> str:

@@ -1,0 +1,1 @@
+"""The queue: clips, their attempts, and the video jobs that wait for them."""

@@ -1,11 +1,11 @@
 """Every key that a plan may hold. docs/plan.md describes them, and a test keeps the two in step."""
 
 from decimal import Decimal
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, PrivateAttr
 
+from video_pipeline.plan.document import Origin
 from video_pipeline.plan.values import (
     AspectRatio,
     Colour,
@@ -13,17 +13,16 @@ from video_pipeline.plan.values import (
     LocaleCode,
     Name,
     ObjectPrefix,
+    Percent,
+    TaxRate,
     Text,
     Timezone,
+    Usd,
     WebUrl,
 )
 
 Fit = Literal["pad", "crop"]
 Platform = Literal["google", "meta", "tiktok"]
-Usd = Annotated[Decimal, Field(ge=0, le=10**9)]
-Percent = Annotated[
-    Decimal, BeforeValidator(lambda rate: rate.rstrip("% ") if isinstance(rate, str) else rate), Field(ge=0, le=100)
-]
 
 
 class Section(BaseModel):
@@ -35,7 +34,7 @@ class Market(Section):
 
     currency: Currency | None = None
     columns: dict[str, str] = {}
-    tax_rate: Percent | None = None
+    tax_rate: TaxRate | None = None
     font: str | None = None
 
 
@@ -134,20 +133,20 @@ class Plan(Section):
     encoding: str | None = None
     sheet: str | None = None
     decimal_mark: Literal[".", ","] | None = None
-    tax_rate: Percent | None = None
+    tax_rate: TaxRate | None = None
     image_base_url: WebUrl | None = None
     on_bad_id: Literal["stop", "skip"] = "stop"
     video_per_picture: bool = False
     select: Selection = Selection()
 
-    folder: Path = Field(default=Path(), exclude=True)
-    """Where the plan file lies; its relative paths start here. Not a key."""
+    _origin: Origin = PrivateAttr(default_factory=Origin)
 
-    @model_validator(mode="after")
-    def _tax_rates_are_percentages(self) -> Self:
-        for rate in (self.tax_rate, *(market.tax_rate for market in self.locales.values())):
-            if rate and rate < 1:
-                raise ValueError(f"`tax_rate` is a percentage: write {rate * 100:.0f}, not {rate}")
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    def read_from(self, origin: Origin) -> Self:
+        self._origin = origin
         return self
 
     def options_for(self, provider: str) -> ProviderOptions:

@@ -1,6 +1,7 @@
 """The small value types that a plan is written in."""
 
 import re
+from decimal import Decimal
 from math import gcd
 from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
@@ -8,7 +9,7 @@ from zoneinfo import available_timezones
 
 from babel import Locale, UnknownLocaleError
 from babel.numbers import is_currency
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from video_pipeline.errors import did_you_mean
 
@@ -67,6 +68,12 @@ def _object_prefix(text: str) -> str:
     return text.strip("/")
 
 
+def _tax_rate(percent: Decimal) -> Decimal:
+    if 0 < percent < 1:
+        raise ValueError(f"this is a percentage: write {(percent * 100).normalize():f}, not {percent}")
+    return percent
+
+
 def locale_code(text: str) -> str:
     """One spelling for each locale: `de_de` becomes `de-DE`."""
     language, *rest = re.split("[-_]", text.strip())
@@ -96,6 +103,9 @@ Timezone = Annotated[str, AfterValidator(_timezone)]
 WebUrl = Annotated[str, AfterValidator(_web_url)]
 Colour = Annotated[str, AfterValidator(_colour)]
 ObjectPrefix = Annotated[str, AfterValidator(_object_prefix)]
+Usd = Annotated[Decimal, Field(ge=0, le=10**9)]
+Percent = Annotated[Decimal, Field(ge=0, le=100), BeforeValidator(lambda rate: str(rate).rstrip("% "))]
+TaxRate = Annotated[Percent, AfterValidator(_tax_rate)]
 LocaleCode = Annotated[str, AfterValidator(locale_code)]
 Text = str | dict[LocaleCode, str]
 """One text for all locales, or a map by locale."""

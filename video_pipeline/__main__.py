@@ -1,0 +1,3 @@
+from video_pipeline.cli.main import main
+
+main()

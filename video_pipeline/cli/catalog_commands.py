@@ -1,0 +1,74 @@
+"""init, check and import."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from video_pipeline.cli.common import AsJson, Exit, PlanFile, SourceOption, finish, open_pipeline, print_json
+
+if TYPE_CHECKING:
+    from video_pipeline.imports.report import ImportReport
+
+ReportFile = Annotated[Path | None, typer.Option("--report", metavar="FILE", help="Write the findings as CSV.")]
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+    """Write a working sample project."""
+    from shlex import quote
+
+    from video_pipeline.sample_project import write_sample
+
+    plan = write_sample(folder).relative_to(folder)
+    print(f"Wrote a sample shop. It needs no key and costs nothing:\n\n  cd {quote(str(folder))}")
+    print(f"  video-pipeline run {plan}\n  video-pipeline ui")
+
+
+def check(
+    plan: PlanFile,
+    source: SourceOption = None,
+    offline: Annotated[bool, typer.Option("--offline", help="Fetch no image.")] = False,
+    report_file: ReportFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Dry run: the findings, the jobs, the clips to buy and their cost. Changes nothing."""
+    from video_pipeline.plan.loading import load_plan
+
+    loaded = load_plan(plan)
+    from video_pipeline.imports.importing import check_catalog
+
+    with open_pipeline() as pipeline:
+        _present(check_catalog(pipeline, loaded, source, offline=offline), None, report_file, as_json)
+
+
+def import_(
+    plan: PlanFile, source: SourceOption = None, report_file: ReportFile = None, as_json: AsJson = False
+) -> None:
+    """Import the catalog and queue its jobs, for any worker or sensor to take."""
+    from video_pipeline.plan.loading import load_plan
+
+    loaded = load_plan(plan)
+    from video_pipeline.imports.importing import import_catalog
+    from video_pipeline.jobs.operating import this_person
+    from video_pipeline.storage.keys import report_key
+
+    with open_pipeline(create=True) as pipeline:
+        report = import_catalog(pipeline, loaded, this_person(), source)
+        _present(report, pipeline.store.uri(report_key(report.import_id or 0)), report_file, as_json)
+
+
+def exit_status(report: "ImportReport") -> Exit:
+    return Exit.FAILED if report.status == "rejected" else Exit.AWAITING if report.awaits_person else Exit.DONE
+
+
+def _present(report: "ImportReport", report_uri: str | None, report_file: Path | None, as_json: bool) -> NoReturn:
+    from video_pipeline.cli.import_view import print_report
+    from video_pipeline.imports.report import findings_csv
+
+    if report_file:
+        report_file.write_bytes(findings_csv(report.findings))
+    if as_json:
+        print_json(report.as_json() | {"report": report_uri})
+    else:
+        print_report(report, str(report_file) if report_file else report_uri)
+    finish(exit_status(report))

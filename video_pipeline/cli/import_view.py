@@ -1,0 +1,94 @@
+"""An import's report in the terminal."""
+
+from video_pipeline.cli.terminal import print_facts, say
+from video_pipeline.findings import Action, Finding
+from video_pipeline.imports.report import ImportReport, by_cause
+from video_pipeline.jobs.states import ImportStatus
+from video_pipeline.money import dollars
+from video_pipeline.words import counted
+
+_EXAMPLES = 3
+_CAUSES = 25
+_HEADINGS = {
+    Action.STOP_IMPORT: ("Stops the import", "bold red"),
+    Action.HOLD_IMPORT: ("Holds the import", "bold yellow"),
+    Action.HOLD_CLIPS: ("Holds clips", "bold yellow"),
+    Action.ROW_INVALID: ("Invalid", "red"),
+    Action.EXPANSION_INVALID: ("Some videos left out", "red"),
+    Action.COPY_REVIEW: ("Copy review", "yellow"),
+    Action.IMAGE_REVIEW: ("Image review", "yellow"),
+    Action.WARNING: ("Warning", "yellow"),
+    Action.SKIPPED: ("Skipped", "dim"),
+    Action.NORMALIZED: ("Normalized", "dim"),
+}
+
+
+def print_report(report: ImportReport, report_uri: str | None = None) -> None:
+    file, counts = report.file, report.counts
+    recognised = [f"{file.platform} layout" if file.platform else None, file.encoding, counted(file.rows, "row")]
+    products = [f"{counts.products_valid:,} valid"]
+    products += [
+        f"{n:,} {what}" for n, what in ((counts.products_skipped, "skipped"), (counts.products_invalid, "invalid")) if n
+    ]
+    print_facts(
+        [
+            ("Catalog", f"{report.catalog}, from {report.source}"),
+            ("Read as", ", ".join(filter(None, recognised))),
+            ("Columns", ", ".join(f"{name} = {header}" for name, header in file.columns.items() if name != header)),
+            ("Products", ", ".join(products)),
+            *(_plan_facts(report) if report.status != ImportStatus.REJECTED else ()),
+            ("Report", report_uri if report.findings else None),
+        ]
+    )
+    groups = by_cause(report.findings)
+    for group in groups[:_CAUSES]:
+        _print_cause(group)
+    if len(groups) > _CAUSES:
+        say(f"\nAnd {len(groups) - _CAUSES:,} more causes; --report FILE writes them all.", "dim")
+    say()
+    say(*_verdict(report))
+
+
+def _plan_facts(report: ImportReport) -> list[tuple[str, object]]:
+    counts = report.counts
+    changes = {"added": counts.products_added, "changed": counts.products_changed, "removed": counts.products_removed}
+    jobs = f"{counts.jobs_new:,} new, {counts.jobs_reused:,} reused"
+    clips = [f"{counts.clips_to_buy:,} to {'render' if report.estimate_usd == 0 else 'buy'} of {counts.clips:,}"]
+    if counts.clips_held:
+        clips.append(f"{counts.clips_held:,} held until `confirm`")
+    cost = None
+    if counts.clips_to_buy:
+        cost = "free" if report.estimate_usd == 0 else dollars(report.estimate_usd)
+        cost += f", {counted(report.days, 'day')} at this budget" if report.days else ""
+    return [
+        ("Changes", ", ".join(f"{counted(n, 'product')} {what}" for what, n in changes.items() if n) or "none"),
+        ("Jobs", jobs + (f", {counts.jobs_replaced:,} replaced or dropped" if counts.jobs_replaced else "")),
+        ("Clips", ", ".join(clips)),
+        ("Cost", cost),
+    ]
+
+
+def _print_cause(group: list[Finding]) -> None:
+    first = group[0]
+    heading, style = _HEADINGS[first.action]
+    say()
+    say(f"{heading}{f' ({len(group):,})' if len(group) > 1 else ''}: {first.field}: {first.reason}", style)
+    for finding in group[:_EXAMPLES]:
+        place = ", ".join(filter(None, (f"row {finding.row}" if finding.row else "", finding.product_id)))
+        value = finding.value and f'"{finding.value[:100]}"'
+        if place or value:
+            say("  " + ": ".join(filter(None, (place, value))))
+    if len(group) > _EXAMPLES:
+        say(f"  and {len(group) - _EXAMPLES:,} more", "dim")
+
+
+def _verdict(report: ImportReport) -> tuple[str, str]:
+    style = {ImportStatus.ACCEPTED: "green", ImportStatus.HELD: "yellow", ImportStatus.REJECTED: "red"}[report.status]
+    if report.import_id is None:
+        return f"This import would be {report.status}. Nothing was changed.", style
+    if report.status != ImportStatus.ACCEPTED:
+        return f"Import {report.import_id} is {report.status}. No job was changed.", style
+    if report.unchanged:
+        return f"Nothing has changed since import {report.import_id}.", style
+    corrects = f" It corrects import {report.corrects_import_id}." if report.corrects_import_id else ""
+    return f"Import {report.import_id} is accepted.{corrects}", style

@@ -1,0 +1,106 @@
+"""The queue's health in the terminal, and as Prometheus text."""
+
+from collections.abc import Iterator
+
+from video_pipeline.cli.terminal import STATE_STYLES, duration, plain, print_facts, print_table, say
+from video_pipeline.jobs.pauses import describe_scope
+from video_pipeline.jobs.states import ImportStatus, State
+from video_pipeline.jobs.status import CatalogStatus, Status
+from video_pipeline.money import dollars
+from video_pipeline.words import counted
+
+
+def print_status(status: Status) -> None:
+    if not status.catalogs:
+        say("Nothing has been imported here. Start with `video-pipeline run PLAN`, or check VIDEO_PIPELINE_HOME.")
+        return
+    times = status.mean_seconds_in_state
+    states = [state for state in State if state in status.jobs or state in times]
+    rows = [
+        (
+            plain(state, STATE_STYLES.get(state, "")),
+            f"{status.jobs.get(state, 0):,}",
+            duration(times[state]) if state in times else "",
+        )
+        for state in states
+    ]
+    print_table(("State", "Jobs", "Mean stay"), rows, right=("Jobs", "Mean stay"))
+    say()
+    unpriced = f", of which {status.unpriced_clips:,} at an unknown price" if status.unpriced_clips else ""
+    print_facts(
+        [
+            ("Queue age", duration(status.queue_age_seconds)),
+            ("Attempts", f"{status.attempts:,}"),
+            ("Unknown submits", f"{status.unknown_submits:,}"),
+            ("Expired leases", f"{status.expired_leases:,}"),
+            ("Invalid rows", f"{status.invalid_rows:,}"),
+            ("Review backlog", f"{status.review_backlog:,}"),
+            ("Spend", f"{dollars(status.usd_charged)} for {counted(status.clips_charged, 'clip')}{unpriced}"),
+            *((catalog.name, _describe(catalog)) for catalog in status.catalogs),
+        ]
+    )
+    print_what_waits(status)
+
+
+def print_what_waits(status: Status) -> None:
+    for line in _what_waits(status):
+        say(f"\n{line}", "yellow")
+
+
+def _what_waits(status: Status) -> Iterator[str]:
+    for pause in status.pauses:
+        scope = describe_scope(pause.catalog, pause.provider)
+        if pause.automatic:
+            yield (
+                f"Paused: {scope}: {pause.error_class}: {pause.reason}\n"
+                f"  The next probe is due at {pause.probe_at:%H:%M:%S} UTC. To go on now: video-pipeline resume"
+            )
+        else:
+            yield f"Paused: {scope}, by {pause.actor}: {pause.reason}\n  video-pipeline resume"
+    for catalog in status.catalogs:
+        if catalog.awaits_budget:
+            yield f"{catalog.name} has used today's budget; its jobs go on after midnight UTC."
+        if catalog.latest_import_status != ImportStatus.ACCEPTED:
+            yield (
+                f"{catalog.name}'s latest import is {catalog.latest_import_status}.\n"
+                f"  video-pipeline show --import {catalog.latest_import_id}"
+            )
+    for parked in status.parked:
+        yield f"{counted(parked.jobs, 'job')} parked: {parked.error_class}.\n  video-pipeline show {parked.example_key}"
+    if status.review_backlog:
+        yield f"{counted(status.review_backlog, 'job')} to review.\n  video-pipeline review"
+
+
+def _describe(catalog: CatalogStatus) -> str:
+    clips = f"{catalog.clips_today:,}" + ("" if catalog.clips_per_day is None else f" of {catalog.clips_per_day:,}")
+    usd = dollars(catalog.usd_today) + ("" if catalog.usd_per_day is None else f" of {dollars(catalog.usd_per_day)}")
+    current = (
+        f"import {catalog.import_id} of {catalog.imported_at:%Y-%m-%d %H:%M} UTC" if catalog.import_id else "no import"
+    )
+    return f"{current} in force; today {clips} clips, {usd}"
+
+
+def prometheus_text(status: Status) -> str:
+    metrics: dict[str, tuple[str, dict[str, object]]] = {
+        "jobs": ("Wanted jobs by state", {f'{{state="{s}"}}': status.jobs.get(s, 0) for s in list(State)[:-2]}),
+        "mean_seconds_in_state": (
+            "Over the latest moves",
+            {f'{{state="{state}"}}': seconds for state, seconds in status.mean_seconds_in_state.items()},
+        ),
+        "queue_age_seconds": ("Wait of the next clip to be sent", {"": round(status.queue_age_seconds, 3)}),
+        "attempts_total": ("Attempts made", {"": status.attempts}),
+        "expired_leases_total": ("Leases that lapsed", {"": status.expired_leases}),
+        "unknown_submits": ("Submits not settled yet", {"": status.unknown_submits}),
+        "invalid_rows": ("In the imports in force", {"": status.invalid_rows}),
+        "review_backlog": ("Jobs that wait for approval", {"": status.review_backlog}),
+        "pauses": ("Pauses in force", {"": len(status.pauses)}),
+        "charged_usd": ("Billed or reserved, in all", {"": status.usd_charged}),
+        "today_usd": ("Billed or reserved today", {f'{{catalog="{c.name}"}}': c.usd_today for c in status.catalogs}),
+        "today_clips": ("Charged today", {f'{{catalog="{c.name}"}}': c.clips_today for c in status.catalogs}),
+    }
+    lines = []
+    for name, (meaning, samples) in metrics.items():
+        metric = f"video_pipeline_{name}"
+        lines += [f"# HELP {metric} {meaning}", f"# TYPE {metric} {'counter' if name.endswith('_total') else 'gauge'}"]
+        lines += [f"{metric}{labels} {value}" for labels, value in samples.items()]
+    return "\n".join(lines)

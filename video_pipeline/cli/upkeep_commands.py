@@ -1,0 +1,71 @@
+"""verify, prune and db upgrade."""
+
+from typing import Annotated
+
+import typer
+
+from video_pipeline.cli.common import AsJson, Exit, finish, open_pipeline, print_json
+from video_pipeline.words import counted
+
+
+def verify(
+    repair: Annotated[bool, typer.Option("--repair", help="Queue what can be had again for free.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Recheck every stored object against its checksum."""
+    from video_pipeline.jobs import upkeep
+    from video_pipeline.jobs.operating import this_person
+
+    with open_pipeline() as pipeline:
+        checked, faults = upkeep.verify_objects(pipeline)
+        if repair:
+            upkeep.repair(pipeline, this_person(), faults)
+    if as_json:
+        print_json({"checked": checked, "faults": faults})
+    else:
+        for fault in faults:
+            print(f"{fault.problem} {fault.kind}: {fault.uri}")
+        print(f"Checked {counted(checked, 'object')}: {len(faults):,} missing or damaged.")
+        if faults and repair:
+            print("A worker will download those clips and caption those videos again; an import fetches the images.")
+        elif faults:
+            print("Restore them from a backup, or run `video-pipeline verify --repair`, which buys nothing.")
+    finish(Exit.FAILED if faults else Exit.DONE)
+
+
+def prune(
+    older_than: Annotated[
+        float, typer.Option(min=0, metavar="MINUTES", help="Spare temporary objects that were written to since.")
+    ] = 60,
+) -> None:
+    """Remove abandoned temporary objects, and the Dagster partitions of replaced jobs. Videos and lineage stay."""
+    from video_pipeline.jobs.outbox import catalogs_in_dagster
+
+    with open_pipeline() as pipeline:
+        print(f"Removed {counted(pipeline.store.prune_scratch(older_than * 60), 'temporary object')}.")
+        with pipeline.database.read() as tx:
+            catalogs = catalogs_in_dagster(tx)
+        if not catalogs:
+            return
+        from video_pipeline.defs.in_process import open_instance
+        from video_pipeline.defs.names import Names
+        from video_pipeline.defs.partitions import retire_replaced
+
+        with open_instance(pipeline.settings) as instance:
+            for catalog in catalogs:
+                retired = retire_replaced(instance, pipeline, Names(catalog))
+                busy = "a run or a backfill is under way, so its partitions stay; prune again later"
+                print(f"{catalog}: {busy if retired is None else 'retired ' + counted(retired, 'partition')}.")
+
+
+def upgrade() -> None:
+    """Create the ledger's tables, or bring them up to this version."""
+    from video_pipeline.db import schema
+    from video_pipeline.pipeline import database_of
+    from video_pipeline.settings import Settings
+
+    database = database_of(Settings.load())
+    if schema.revision_of(database):
+        schema.upgrade(database)
+    with open_pipeline(create=True):
+        print(f"The database at {database} is at schema {schema.HEAD}.")

@@ -1,0 +1,119 @@
+"""run, work and ui."""
+
+import os
+import signal
+import sys
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from video_pipeline.cli.catalog_commands import exit_status
+from video_pipeline.cli.common import CatalogOption, Exit, PlanFile, Skus, SourceOption, finish, open_pipeline
+
+if TYPE_CHECKING:
+    from video_pipeline.pipeline import Pipeline
+
+
+def run(
+    plan: PlanFile,
+    source: SourceOption = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="A trial of N products.")] = None,
+    skus: Skus = None,
+) -> None:
+    """Import the catalog and make its videos, as Dagster runs. A trial's clips are reused at launch."""
+    from video_pipeline.plan.loading import load_plan
+
+    loaded = load_plan(plan)
+    from video_pipeline.cli.import_view import print_report
+    from video_pipeline.cli.progress import progress_bar
+    from video_pipeline.defs.in_process import Materializer, open_instance
+    from video_pipeline.imports.importing import Trial
+    from video_pipeline.storage.keys import report_key
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    trial = Trial(limit, skus or ()) if limit or skus else None
+    with open_pipeline(create=True) as pipeline, open_instance(pipeline.settings) as instance:
+        materializer = Materializer(instance, pipeline, loaded, trial)
+        report = materializer.import_catalog(source)
+        print_report(report, pipeline.store.uri(report_key(report.import_id or 0)))
+        if report.status != "accepted":
+            finish(exit_status(report))
+        with progress_bar(pipeline.database, loaded.catalog):
+            materializer.make_videos()
+        _print_where(pipeline, loaded.catalog, is_trial=trial is not None)
+        _finish_with_status(pipeline, loaded.catalog, exit_status(report))
+
+
+def work(
+    until_idle: Annotated[
+        bool, typer.Option("--until-idle", help="Stop once all that is left awaits a person, budget or a provider.")
+    ] = False,
+    catalog: CatalogOption = None,
+) -> None:
+    """Work on the queue without Dagster. Any number of workers may run, on any host."""
+    from video_pipeline.cli.progress import progress_bar
+    from video_pipeline.jobs import operating
+    from video_pipeline.jobs.outlook import Milestone
+    from video_pipeline.jobs.queue import turn
+    from video_pipeline.jobs.scope import Scope
+    from video_pipeline.worker.loop import Worker
+
+    with open_pipeline(create=True) as pipeline:
+        with turn(pipeline.database, operating.this_person()) as queue:
+            operating.require_catalog(queue, catalog)
+            operating.probe_paused_providers(queue)
+            worker = Worker(pipeline, Scope.of_catalog(queue.tx, catalog) if catalog else None)
+
+        def stop(number: int, _: object) -> None:
+            # A second signal ends the process at once, which is as safe, but may leave submits to reconcile.
+            signal.signal(number, signal.SIG_DFL)
+            worker.stop()
+
+        signal.signal(signal.SIGINT, stop)
+        signal.signal(signal.SIGTERM, stop)
+        with progress_bar(pipeline.database, catalog):
+            worker.run(Milestone.IDLE if until_idle else None)
+        if not worker.stopping:
+            _finish_with_status(pipeline, catalog, Exit.DONE)
+
+
+def ui(
+    port: Annotated[int, typer.Option(help="The port to listen on.")] = 3000,
+    host: Annotated[str, typer.Option(help="Dagster has no login, so keep this on loopback.")] = "127.0.0.1",
+) -> None:
+    """Start Dagster's UI and daemon on this state. Its sensor then works on the queue."""
+    from video_pipeline.defs.instance import dagster_environment
+    from video_pipeline.errors import PipelineError
+    from video_pipeline.plan.loading import plan_files
+    from video_pipeline.sample_project import sample_file
+
+    with open_pipeline(create=True) as pipeline:
+        settings = pipeline.settings
+    if not any(file.exists() for file in plan_files(settings.plans)):
+        raise PipelineError(f"there is no plan in `{settings.plans}`; set VIDEO_PIPELINE_PLANS to a plan or its folder")
+    workspace = "workspace.yaml" if os.path.isfile("workspace.yaml") else str(sample_file("workspace.yaml"))  # noqa: PTH113
+    command = [sys.executable, "-m", "dagster", "dev", "--workspace", workspace, "--host", host, "--port", str(port)]
+    print(f"Dagster will be at http://{host}:{port}", flush=True)
+    os.execve(sys.executable, command, os.environ | dagster_environment(settings))
+
+
+def _print_where(pipeline: "Pipeline", catalog: str, *, is_trial: bool) -> None:
+    from video_pipeline.cli.terminal import say
+    from video_pipeline.jobs.lineage import latest_videos
+
+    with pipeline.database.read() as tx:
+        keys = latest_videos(tx, catalog, is_trial=is_trial, most=4)
+    if keys:
+        say("\nSome of the videos:")
+        for key in keys:
+            say(f"  {pipeline.store.uri(key)}")
+
+
+def _finish_with_status(pipeline: "Pipeline", catalog: str | None, at_least: Exit) -> NoReturn:
+    from video_pipeline.cli.status_view import print_what_waits
+    from video_pipeline.jobs.status import queue_status
+
+    with pipeline.database.read() as tx:
+        status = queue_status(tx, catalog)
+    print_what_waits(status)
+    finish(Exit.AWAITING if status.awaits_someone else at_least)

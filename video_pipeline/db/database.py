@@ -1,0 +1,156 @@
+"""Connections and transactions.
+
+Writers take turns: SQLite has one write lock, and on Postgres we take an advisory one. Budgets and slots need that
+anyway, workers batch their writes so that turns are few, and it leaves one set of rules for both databases.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+
+from video_pipeline.errors import PipelineError
+from video_pipeline.hashing import canonical_json
+from video_pipeline.masking import mask, masked_detail
+
+# Long enough to wait out another process's import of a million jobs.
+_BUSY_SECONDS = 600
+
+_TAKE_TURN = text(
+    "SELECT clock_timestamp(), set_config('idle_in_transaction_session_timeout', :patience, true)"
+    " FROM pg_advisory_xact_lock(hashtext('video-pipeline'))"
+)
+
+
+class DatabaseUnavailable(PipelineError):
+    """The database could not be reached or written; the same work may succeed later."""
+
+
+@dataclass(frozen=True, slots=True)
+class Transaction:
+    connection: Connection
+    now: datetime
+    """By the database's clock, which all workers share."""
+
+    def execute(self, statement: Any, parameters: Any = None) -> Any:
+        return self.connection.execute(statement, parameters)
+
+    def scalar(self, statement: Any, parameters: Any = None) -> Any:
+        return self.connection.scalar(statement, parameters)
+
+    def scalars(self, statement: Any, parameters: Any = None) -> list[Any]:
+        return list(self.connection.scalars(statement, parameters))
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _parse(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self._engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+
+    def __str__(self) -> str:
+        return str(self.file or mask(self.url.render_as_string()))
+
+    @property
+    def file(self) -> Path | None:
+        return Path(self.url.database) if self.is_sqlite and self.url.database else None
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        """One consistent view, which blocks nobody."""
+        with self._connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+                yield Transaction(connection, self._host_time())
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+                yield Transaction(connection, connection.exec_driver_sql("SELECT now()").scalar_one().astimezone(UTC))
+
+    @contextmanager
+    def write(self, patience_seconds: float = _BUSY_SECONDS) -> Iterator[Transaction]:
+        """Our turn to write. Postgres ends it after `patience_seconds` of silence, so a frozen host blocks nobody."""
+        with self._connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                now = self._host_time()
+            else:
+                patience = {"patience": str(round(patience_seconds * 1000))}
+                now = connection.scalar(_TAKE_TURN, patience).astimezone(UTC)
+            yield Transaction(connection, now)
+            connection.commit()
+
+    def prepare_file(self) -> None:
+        """Create SQLite's file, in the mode that lets readers work beside a writer."""
+        if not self.file or self.file.exists():
+            return
+        # Made aside and linked in: two processes that switch one file's mode at once can lock each other out.
+        draft = self.file.with_name(f"{self.file.name}.{uuid4().hex}")
+        try:
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(draft)) as connection:
+                connection.execute("PRAGMA journal_mode = WAL")
+            with suppress(FileExistsError):
+                self.file.hardlink_to(draft)
+            draft.unlink()
+        except (OSError, sqlite3.Error) as error:
+            raise DatabaseUnavailable(f"could not create {self.file}: {error}. Check VIDEO_PIPELINE_HOME.") from None
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _host_time(self) -> datetime:
+        """SQLite runs in this process, so its clock is ours."""
+        return datetime.now(UTC)
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            unreadable = getattr(error.orig, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+            if unreadable or error.connection_invalidated or isinstance(error, OperationalError | InterfaceError):
+                raise DatabaseUnavailable(f"the database at {self} failed: {masked_detail(error.orig)}") from error
+            raise
+
+
+def _parse(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    match parsed and parsed.drivername.partition("+")[0]:
+        case "sqlite" if parsed:
+            return parsed.set(drivername="sqlite")
+        case "postgres" | "postgresql" if parsed:
+            return parsed.set(drivername="postgresql+psycopg")
+    raise PipelineError("VIDEO_PIPELINE_DATABASE_URL must look like postgresql://user:password@host/database")
+
+
+_COMMON: dict[str, Any] = {"json_serializer": canonical_json, "json_deserializer": json.loads, "hide_parameters": True}
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    arguments = {"timeout": _BUSY_SECONDS, "isolation_level": None, "check_same_thread": False}
+    engine = create_engine(url, connect_args=arguments, poolclass=None if url.database else StaticPool, **_COMMON)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # A full sync, because an attempt must outlive a power cut that its request outlived.
+        for pragma in ("synchronous = FULL", "foreign_keys = ON", "cache_size = -65536"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgres_engine(url: URL) -> Engine:
+    defaults = {"connect_timeout": "10", "keepalives_idle": "30", "application_name": "video-pipeline"}
+    return create_engine(url.update_query_dict(defaults | dict(url.query)), pool_pre_ping=True, **_COMMON)

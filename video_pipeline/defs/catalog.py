@@ -1,0 +1,66 @@
+"""Everything that Dagster shows for one plan."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import dagster as dg
+
+from video_pipeline.defs.checks import health_checks
+from video_pipeline.defs.imports import import_assets, import_sensors, nightly_schedule
+from video_pipeline.defs.names import Names
+from video_pipeline.defs.sensor import video_sensor
+from video_pipeline.defs.videos import video_definitions
+from video_pipeline.errors import PipelineError
+from video_pipeline.imports.report import ImportReport
+from video_pipeline.plan.model import Plan
+
+
+def catalog_definitions(plan: Plan, on_report: Callable[[ImportReport], object] = lambda _: None) -> dg.Definitions:
+    names = Names(plan.catalog)
+    imported = import_assets(names, plan.origin.file.absolute(), on_report)
+    health = health_checks(names)
+    video, by_key = video_definitions(names)
+
+    def job(name: str, selection: dg.AssetSelection, description: str) -> object:
+        # One process: the steps pass no data, and a process apiece would cost more than most runs do.
+        return dg.define_asset_job(
+            names.of(name), selection, description=description, executor_def=dg.in_process_executor
+        )
+
+    videos = job("videos", dg.AssetSelection.assets(video), "Makes the videos of a range of partitions.")
+    jobs = [
+        job("import", dg.AssetSelection.assets(imported), "Imports the catalog and queues its jobs."),
+        job("health", dg.AssetSelection.checks(health), "Checks the queue's health."),
+        videos,
+        by_key,
+    ]
+    hourly_health = dg.ScheduleDefinition(
+        name=names.of("hourly_health"),
+        job_name=names.of("health"),
+        cron_schedule="17 * * * *",
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+    return dg.Definitions(
+        assets=[imported, video],
+        asset_checks=[health],
+        jobs=jobs,  # type: ignore[arg-type]
+        schedules=[hourly_health, *([nightly_schedule(names, plan)] if plan.schedule else [])],
+        sensors=[video_sensor(names, [videos, by_key]), *import_sensors(names, plan)],
+    )
+
+
+def broken_plan_definitions(file: Path, error: PipelineError, position: int) -> dg.Definitions:
+    """A plan that does not load shows as an asset that says why, and leaves the other plans alone."""
+
+    @dg.asset(
+        name=f"{re.sub(r'[^A-Za-z0-9]', '_', file.stem)}_{position}",
+        key_prefix="broken_plan",
+        group_name="broken_plans",
+        description="This plan does not load. Correct it and reload the code location.\n\n    "
+        + str(error).replace("\n", "\n    "),
+    )
+    def broken_plan() -> None:
+        raise dg.Failure(str(error), allow_retries=False)
+
+    return dg.Definitions(assets=[broken_plan])

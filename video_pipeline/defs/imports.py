@@ -1,0 +1,176 @@
+"""The import's three assets, and what starts it."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from video_pipeline.defs import runs
+from video_pipeline.defs.metadata import column_schema, counts_metadata, raw_import_metadata
+from video_pipeline.defs.names import Names
+from video_pipeline.defs.partitions import register_all
+from video_pipeline.defs.resources import PipelineResource
+from video_pipeline.findings import Action
+from video_pipeline.imports import records
+from video_pipeline.imports.importing import Trial, import_catalog
+from video_pipeline.imports.report import ImportReport
+from video_pipeline.imports.source import locate, source_version
+from video_pipeline.jobs.states import ImportStatus
+from video_pipeline.plan.loading import load_plan
+from video_pipeline.plan.model import Plan
+from video_pipeline.storage.keys import report_key
+
+# A job's key holds all of its inputs, so no import can change what an existing partition is made from.
+JOB_SET_VERSION = "keyed-by-content"
+
+
+class ImportConfig(dg.Config):
+    source: str | None = None
+    """Another file than the plan's."""
+    limit: int | None = None
+    """Makes this a trial of so many products."""
+    skus: list[str] = []  # noqa: RUF012
+    """Makes this a trial of these products."""
+
+
+def import_assets(names: Names, plan_file: Path, on_report: Callable[[ImportReport], object]) -> dg.AssetsDefinition:
+    raw, snapshots, jobs = map(names.asset, ("raw_import", "product_snapshot", "video_jobs"))
+    specs = [
+        dg.AssetSpec(
+            raw,
+            description="The catalog file, stored unchanged under its hash, with the plan and the validation report.",
+            kinds={"csv"},
+            metadata={"plan": dg.MetadataValue.path(plan_file)},
+        ),
+        dg.AssetSpec(
+            snapshots,
+            deps=[raw],
+            description="Each product, normalized and validated, by content hash.",
+            kinds={"pandas"},
+            metadata=column_schema(
+                id="The shop's own id",
+                name="Plain text",
+                description="Plain text",
+                price="What the shopper pays now",
+                currency="Never converted",
+                image_sha256="The stored picture",
+                item_ids="The ids under which feeds list it",
+            ),
+        ),
+        dg.AssetSpec(
+            jobs,
+            deps=[snapshots],
+            description="One job, and one partition of `video`, for each product, template, variant, locale and ratio.",
+            kinds={"sql"},
+            metadata=column_schema(
+                key="The partition key",
+                product_id="The product",
+                template="From the plan",
+                variant="From the plan",
+                locale="From the plan",
+                aspect_ratio="From the plan",
+                clip_id="Shared by all jobs with the same request",
+                state="Where the job stands",
+            ),
+        ),
+    ]
+
+    @dg.multi_asset(
+        name=names.of("import_catalog"),
+        specs=specs,
+        group_name=names.group,
+        check_specs=[
+            dg.AssetCheckSpec("no_invalid_rows", asset=snapshots, description="Every row can get its videos.")
+        ],
+    )
+    def imported(
+        context: dg.AssetExecutionContext, config: ImportConfig, video_pipeline: PipelineResource
+    ) -> Iterator[Any]:
+        trial = Trial(config.limit, config.skus) if config.limit or config.skus else None
+        with (
+            video_pipeline.open() as pipeline,
+            runs.heartbeat(context.instance, context.run.run_id, pipeline.settings.lease_seconds),
+        ):
+            # Read now, so that an edit to the plan needs no reload of the code location.
+            plan = load_plan(plan_file)
+            if plan.catalog != names.catalog:
+                raise plan.origin.error(("catalog",), "the name has changed; reload the code location")
+            report = import_catalog(pipeline, plan, runs.actor_of(context.run), config.source, trial=trial)
+            on_report(report)
+            register_all(context.instance, pipeline, names)
+            metadata = raw_import_metadata(report, pipeline.store.uri(report_key(report.import_id or 0)))
+        yield dg.MaterializeResult(raw, metadata=metadata, data_version=dg.DataVersion(report.source_sha256))
+        if report.status != ImportStatus.ACCEPTED:
+            grave = (each for each in report.findings if each.action in (Action.STOP_IMPORT, Action.HOLD_IMPORT))
+            reason = (
+                f"Import {report.import_id} is {report.status}; the one before stays in force: {next(grave).reason}"
+            )
+            raise dg.Failure(reason, metadata, allow_retries=False)
+        invalid = report.counts.products_invalid
+        yield dg.MaterializeResult(
+            snapshots, metadata=counts_metadata(report, "products"), data_version=dg.DataVersion(str(report.import_id))
+        )
+        yield dg.AssetCheckResult(
+            passed=not invalid,
+            asset_key=snapshots,
+            check_name="no_invalid_rows",
+            severity=dg.AssetCheckSeverity.WARN,
+            metadata={"invalid_rows": invalid, "findings": metadata["findings"]},
+        )
+        yield dg.MaterializeResult(
+            jobs, metadata=counts_metadata(report, "jobs", "clips"), data_version=dg.DataVersion(JOB_SET_VERSION)
+        )
+
+    return imported
+
+
+def nightly_schedule(names: Names, plan: Plan) -> dg.ScheduleDefinition:
+    try:
+        return dg.ScheduleDefinition(
+            name=names.of("nightly_import"),
+            job_name=names.of("import"),
+            cron_schedule=plan.schedule,
+            execution_timezone=plan.timezone,
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+        )
+    except dg.DagsterInvalidDefinitionError:
+        raise plan.origin.error(("schedule",), 'this is not a cron schedule such as "0 2 * * *"') from None
+
+
+def import_sensors(names: Names, plan: Plan) -> list[dg.SensorDefinition]:
+    @dg.sensor(
+        name=names.of("source_changed"),
+        job_name=names.of("import"),
+        description="Imports when the catalog file has changed. Off until you start it, as an import can buy clips.",
+        minimum_interval_seconds=30,
+    )
+    def source_changed(context: dg.SensorEvaluationContext, video_pipeline: PipelineResource) -> Any:
+        with video_pipeline.open() as pipeline:
+            version = source_version(pipeline, locate(load_plan(plan.origin.file)))
+        if version is None:
+            return dg.SkipReason("The source cannot be reached, or its server gives no ETag or Last-Modified.")
+        if context.cursor == f"imported {version}":
+            return dg.SkipReason("The source is unchanged.")
+        if context.cursor != f"seen {version}":
+            # Half an export would look like a shrunken catalog.
+            return dg.SensorResult(
+                cursor=f"seen {version}", skip_reason="Waiting for the changed source to hold still."
+            )
+        return dg.SensorResult([dg.RunRequest()], cursor=f"imported {version}")
+
+    @dg.sensor(
+        name=names.of("sale_dates"),
+        job_name=names.of("import"),
+        description="Imports again when a dated sale starts or ends, since the prices in force have then changed.",
+        minimum_interval_seconds=60,
+        default_status=dg.DefaultSensorStatus.RUNNING if plan.schedule else dg.DefaultSensorStatus.STOPPED,
+    )
+    def sale_dates(video_pipeline: PipelineResource) -> Any:
+        with video_pipeline.open() as pipeline, pipeline.database.read() as tx:
+            current = records.current_import(tx, names.catalog)
+            if current and current.prices_until and current.prices_until <= tx.now:
+                return dg.RunRequest(run_key=f"prices of import {current.id}")
+        return dg.SkipReason("The imported prices still hold.")
+
+    return [source_changed, sale_dates]

@@ -1,0 +1,83 @@
+"""What the sensor and the daemon do over time, done in one go for `video-pipeline run`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from video_pipeline.defs import runs
+from video_pipeline.defs.catalog import catalog_definitions
+from video_pipeline.defs.instance import dagster_environment
+from video_pipeline.defs.names import Names
+from video_pipeline.defs.partitions import register_all
+from video_pipeline.defs.resources import RESOURCE_KEY, PipelineResource
+from video_pipeline.errors import PipelineError
+from video_pipeline.imports.importing import Trial
+from video_pipeline.imports.report import ImportReport
+from video_pipeline.jobs import operating, outbox
+from video_pipeline.jobs.queue import turn
+from video_pipeline.pipeline import Pipeline
+from video_pipeline.plan.model import Plan
+from video_pipeline.settings import Settings
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+@contextmanager
+def open_instance(settings: Settings) -> Iterator[dg.DagsterInstance]:
+    os.environ.update(dagster_environment(settings))
+    Path(os.environ["DAGSTER_HOME"]).mkdir(parents=True, exist_ok=True)
+    with dg.DagsterInstance.get() as instance:
+        yield instance
+
+
+class Materializer:
+    def __init__(self, instance: dg.DagsterInstance, pipeline: Pipeline, plan: Plan, trial: Trial | None) -> None:
+        self._instance, self._pipeline, self._names, self._trial = instance, pipeline, Names(plan.catalog), trial
+        self._reports: list[ImportReport] = []
+        resources = dg.Definitions(resources={RESOURCE_KEY: PipelineResource.from_environment()})
+        self._definitions = dg.Definitions.merge(catalog_definitions(plan, self._reports.append), resources)
+
+    def import_catalog(self, source: str | None) -> ImportReport:
+        trial = self._trial or Trial()
+        config = {"source": source, "limit": trial.limit, "skus": list(trial.skus)}
+        failure = self._execute(
+            self._names.of("import"), {}, {"ops": {self._names.of("import_catalog"): {"config": config}}}
+        )
+        if not self._reports:
+            raise PipelineError(failure)
+        return self._reports[-1]
+
+    def make_videos(self) -> None:
+        with turn(self._pipeline.database, operating.this_person()) as queue:
+            operating.probe_paused_providers(queue)
+        while wave := self._next_wave():
+            for batch in wave:
+                failure = self._execute(*runs.request_for(self._names, batch))
+                if failure and runs.NEEDS_A_PERSON not in failure:
+                    raise PipelineError(failure)
+            if self._trial:
+                return
+
+    def _next_wave(self) -> list[outbox.Batch]:
+        register_all(self._instance, self._pipeline, self._names)
+        with self._pipeline.database.read() as tx:
+            return (outbox.trial_wave if self._trial else outbox.next_wave)(tx, self._names.catalog)
+
+    def _execute(self, job: str, tags: dict[str, str], config: dict[str, Any]) -> str | None:
+        """Returns why the run failed, if it did."""
+        result = self._definitions.resolve_job_def(job).execute_in_process(
+            config | _QUIET, self._instance, raise_on_error=False, tags={"user": operating.this_person(), **tags}
+        )
+        for event in result.get_step_failure_events():
+            failure = event.step_failure_data
+            if "InterruptedError" in str(failure.error and failure.error.cls_name):
+                raise KeyboardInterrupt
+            stated = failure.user_failure_data and failure.user_failure_data.description
+            return stated or str(failure.error)
+        if not result.success:
+            raise KeyboardInterrupt if result.dagster_run.is_finished else PipelineError(f"run {result.run_id} failed")
+        return None

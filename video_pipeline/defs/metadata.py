@@ -1,0 +1,103 @@
+"""What a partition's page and an import's page show."""
+
+import re
+from base64 import b64encode
+from dataclasses import asdict
+from typing import Any
+
+import dagster as dg
+
+from video_pipeline.errors import PipelineError
+from video_pipeline.imports.report import REPORT_COLUMNS, ImportReport, by_cause
+from video_pipeline.jobs.lineage import Lineage
+from video_pipeline.media.verify import poster_frame
+from video_pipeline.storage.store import Store
+
+# Every event is a row in Dagster's database, so what it embeds stays small.
+_POSTER_WIDTH = 144
+_FINDINGS_SHOWN = 200
+_ATTEMPT_COLUMNS = (
+    *("number", "outcome", "started_at", "ended_at", "provider", "model", "remote_id", "http_status"),
+    *("error_class", "detail", "estimate_usd", "billed_usd", "worker"),
+)
+
+
+def video_metadata(job: Lineage, store: Store) -> dict[str, Any]:
+    made, latest = job.imports[0], job.imports[-1]
+    attempts = [{name: _cell(getattr(attempt, name)) for name in _ATTEMPT_COLUMNS} for attempt in job.attempts]
+    metadata = {
+        "poster": _poster(job, store),
+        "video": job.uri and dg.MetadataValue.url(job.uri if "://" in job.uri else f"file://{job.uri}"),
+        "state": job.state,
+        "why": job.note and f"{job.error_class}: {job.note}".removeprefix("None: "),
+        "next_step": job.next_step and dg.MetadataValue.md(_code_block(job.next_step)),
+        "product": f"{job.product_id}: {latest.snapshot['name']}",
+        "template": f"{job.template} {job.template_version}, {job.variant}, {job.locale}, {job.aspect_ratio}",
+        "prompt": job.request["prompt"],
+        "captions": job.captions and " | ".join(filter(None, (job.captions["headline"], job.captions["footer"]))),
+        "model": f"{job.request['provider']}: {job.request['model']}",
+        "cost_usd": "unknown" if job.usd is None else float(job.usd),
+        "attempts": _table(attempts, _ATTEMPT_COLUMNS),
+        "import_id": made.import_id,
+        "import_source": made.source,
+        "imported_at": dg.MetadataValue.timestamp(made.imported_at),
+        "row": made.row,
+        "snapshot": made.snapshot_hash,
+        "request_hash": job.request_hash,
+        "take": job.take,
+        "uri": job.uri and dg.MetadataValue.path(job.uri),
+        "sha256": job.sha256,
+    }
+    return {name: value for name, value in metadata.items() if value is not None}
+
+
+def raw_import_metadata(report: ImportReport, report_uri: str) -> dict[str, Any]:
+    gravest_first = [finding for group in by_cause(report.findings) for finding in group[:20]][:_FINDINGS_SHOWN]
+    return {
+        "import_id": report.import_id,
+        "status": report.status.value,
+        "unchanged": report.unchanged,
+        "source": report.source,
+        "sha256": report.source_sha256,
+        "platform": report.file.platform,
+        "encoding": report.file.encoding,
+        "dagster/row_count": report.file.rows,
+        "finding_count": len(report.findings),
+        "findings": _table([{n: _cell(getattr(f, n)) for n in REPORT_COLUMNS} for f in gravest_first], REPORT_COLUMNS),
+        "report": dg.MetadataValue.path(report_uri),
+        **({"corrects_import_id": report.corrects_import_id} if report.corrects_import_id else {}),
+    }
+
+
+def counts_metadata(report: ImportReport, *prefixes: str) -> dict[str, Any]:
+    counts = {name: count for name, count in asdict(report.counts).items() if name.startswith(prefixes)}
+    return {"import_id": report.import_id, **counts}
+
+
+def column_schema(**descriptions: str) -> dict[str, Any]:
+    columns = [dg.TableColumn(name, description=text) for name, text in descriptions.items()]
+    return {"dagster/column_schema": dg.TableSchema(columns)}
+
+
+def _poster(job: Lineage, store: Store) -> Any:
+    if not job.object_key:
+        return None
+    try:
+        with store.as_file(job.object_key) as path:
+            jpeg = poster_frame(path, _POSTER_WIDTH)
+    except PipelineError:
+        return None
+    return dg.MetadataValue.md(f"![poster frame](data:image/jpeg;base64,{b64encode(jpeg).decode()})")
+
+
+def _table(rows: list[dict[str, Any]], columns: tuple[str, ...]) -> Any:
+    schema = dg.TableSchema([dg.TableColumn(name) for name in columns])
+    return dg.MetadataValue.table([dg.TableRecord(row) for row in rows], schema)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else re.sub(r"(:\d\d)\.\d+\+00:00$", r"\1 UTC", str(value))
+
+
+def _code_block(text: str) -> str:
+    return "\n".join(f"    {line}" for line in text.splitlines())

@@ -1,0 +1,122 @@
+"""Operator actions as launchable jobs with typed config."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+import dagster as dg
+from pydantic import Field
+
+from video_pipeline.defs import runs
+from video_pipeline.defs.resources import RESOURCE_KEY
+from video_pipeline.errors import PipelineError
+from video_pipeline.imports import importing
+from video_pipeline.jobs import operating, reviewing
+from video_pipeline.jobs.queue import turn
+from video_pipeline.jobs.video_jobs import JobFilter
+from video_pipeline.pipeline import Pipeline
+
+
+class OfCatalog(dg.Config):
+    catalog: str | None = Field(default=None, description="Every catalog if left out.")
+    by: str | None = Field(default=None, description="Your name, for the history.")
+
+
+class OfProvider(OfCatalog):
+    provider: str | None = Field(default=None, description="Every provider if left out.")
+
+
+class PauseConfig(OfProvider):
+    reason: str = "paused from Dagster"
+
+
+class OfJobs(OfCatalog):
+    keys: list[str] = Field(default=[], description="Job keys, which are the partition keys.")
+    skus: list[str] = Field(default=[], description="Product ids.")
+    error_class: str | None = None
+
+    def jobs(self) -> JobFilter:
+        if not (self.keys or self.skus or self.catalog or self.error_class):
+            raise PipelineError("Name the jobs by `keys`, `skus`, `catalog` or `error_class`.")
+        return JobFilter(self.keys, self.skus, self.catalog, self.error_class)
+
+
+class ResolveConfig(OfJobs):
+    resolution: Literal["adopt", "not_sent", "resend"]
+    remote_id: str | None = Field(default=None, description="The provider's id of the job to adopt.")
+
+
+class RejectConfig(OfJobs):
+    reason: str
+    new_take: bool = Field(default=False, description="Buy the clip again.")
+
+
+Config = TypeVar("Config", bound=OfCatalog)
+
+
+def _as_job(action: Callable[[Pipeline, str, Config], object]) -> dg.JobDefinition:
+    name = f"{action.__name__}_videos"
+
+    def act(context: dg.OpExecutionContext, config: Any) -> None:
+        actor = ", ".join(filter(None, (config.by, runs.actor_of(context.run))))
+        with getattr(context.resources, RESOURCE_KEY).open() as pipeline:
+            context.log.info(str(action(pipeline, actor, config)))
+
+    # Dagster reads the config's type from this annotation.
+    act.__annotations__["config"] = action.__annotations__["config"]
+    op = dg.op(name=f"{name}_op", out={}, required_resource_keys={RESOURCE_KEY})(act)
+
+    @dg.job(name=name, description=action.__doc__, executor_def=dg.in_process_executor)
+    def job() -> None:
+        op.alias(action.__name__)()
+
+    return job
+
+
+def retry(pipeline: Pipeline, actor: str, config: OfJobs) -> object:
+    """Gives parked jobs one more try. A clip that is paid for is collected again, never bought again."""
+    with turn(pipeline.database, actor) as queue:
+        return operating.retry(queue, config.jobs())
+
+
+def resolve(pipeline: Pipeline, actor: str, config: ResolveConfig) -> object:
+    """Settles an unknown submit: adopt a remote id, state that it was not sent, or send again and accept the cost."""
+    with turn(pipeline.database, actor) as queue:
+        resolution = operating.Resolution(config.resolution)
+        return f"Resolved {operating.resolve(queue, config.jobs(), resolution, config.remote_id)} clips."
+
+
+def confirm(pipeline: Pipeline, actor: str, config: OfCatalog) -> object:
+    """Accepts a held import, and releases clips that were held because they replace existing ones."""
+    reports, released = importing.confirm(pipeline, actor, config.catalog)
+    return f"Released {released} clips; imports now in force: {[report.import_id for report in reports]}."
+
+
+def pause(pipeline: Pipeline, actor: str, config: PauseConfig) -> object:
+    """Stops submits. Polls and downloads go on."""
+    with turn(pipeline.database, actor) as queue:
+        operating.pause(queue, config.catalog, config.provider, config.reason)
+    return "Paused."
+
+
+def resume(pipeline: Pipeline, actor: str, config: OfProvider) -> object:
+    """Ends pauses, and frees the jobs of terminated runs."""
+    with turn(pipeline.database, actor) as queue:
+        ended, clips = operating.resume(queue, config.catalog, config.provider)
+    return f"Ended {len(ended)} pauses and freed {clips} clips."
+
+
+def approve(pipeline: Pipeline, actor: str, config: OfJobs) -> object:
+    """Approves clips and copy under review."""
+    with turn(pipeline.database, actor) as queue:
+        return f"Approved {reviewing.approve(queue, config.jobs())}."
+
+
+def reject(pipeline: Pipeline, actor: str, config: RejectConfig) -> object:
+    """Rejects clips and copy, with a reason. Another take is bought only if asked for."""
+    with turn(pipeline.database, actor) as queue:
+        return f"Rejected {reviewing.reject(queue, config.jobs(), config.reason, new_take=config.new_take)}."
+
+
+def operator_jobs() -> list[dg.JobDefinition]:
+    actions: list[Any] = [retry, resolve, confirm, pause, resume, approve, reject]
+    return [_as_job(action) for action in actions]

@@ -1,0 +1,111 @@
+"""Dagster's runs, as far as we must know them: who asked, what they cover, and whether they are alive."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from threading import Event, Thread
+from typing import Any
+
+import dagster as dg
+
+from video_pipeline.defs.names import Names
+from video_pipeline.jobs.outbox import Batch
+
+RANGE_START = "dagster/asset_partition_range_start"
+RANGE_END = "dagster/asset_partition_range_end"
+_PARTITION = "dagster/partition"
+_BACKFILL = "dagster/backfill"
+UNATTENDED = "video-pipeline/unattended"
+_ALIVE_UNTIL = "video-pipeline/alive_until"
+_AUTOMATION_TAGS = ("dagster/sensor_name", "dagster/schedule_name", "dagster/auto_materialize")
+
+NEEDS_A_PERSON = "videos need a person"
+"""In the message of a run that did its work, and failed only to turn parked jobs red."""
+
+# For a run to start, or its next step to be picked up: what Dagster's own run monitoring allows.
+_STARTING_LEASES = 6
+_UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
+
+
+def request_for(names: Names, batch: Batch) -> tuple[str, dict[str, str], dict[str, Any]]:
+    """The job's name, the tags and the run config of a batch's run."""
+    keys = [partition.key for partition in batch.partitions]
+    if batch.is_range:
+        return names.of("videos"), {RANGE_START: keys[0], RANGE_END: keys[-1], UNATTENDED: "true"}, {}
+    return names.of("videos_by_key"), {UNATTENDED: "true"}, {"ops": {"video": {"config": {"keys": keys}}}}
+
+
+def unfinished_runs(instance: dg.DagsterInstance, names: Names) -> list[dg.RunRecord]:
+    """The catalog's own, whether launched from its jobs, its assets or a backfill."""
+
+    def is_ours(run: dg.DagsterRun) -> bool:
+        own_jobs = {names.of(job) for job in ("import", "videos", "videos_by_key", "feed")}
+        return run.job_name in own_jobs or any(key.path[0] == names.catalog for key in run.asset_selection or ())
+
+    records = instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED))
+    return [record for record in records if is_ours(record.dagster_run)]
+
+
+def bounding_keys(run: dg.DagsterRun) -> list[str]:
+    """Keys whose positions bound the run's partitions; none if it makes no videos."""
+    by_key: Any = run.run_config
+    for name in ("ops", "video", "config"):
+        by_key = by_key.get(name, {})
+    return by_key.get("keys") or [run.tags[tag] for tag in (RANGE_START, RANGE_END, _PARTITION) if tag in run.tags]
+
+
+def asked_by_a_person_at(instance: dg.DagsterInstance, run: dg.DagsterRun) -> datetime | None:
+    """When a person asked for this run or its backfill; None if no person did."""
+    if "dagster/retry_number" in run.tags:
+        return None
+    if not run.parent_run_id and any(tag in run.tags for tag in (UNATTENDED, *_AUTOMATION_TAGS)):
+        return None
+    if not run.parent_run_id and (backfill := _BACKFILL in run.tags and instance.get_backfill(run.tags[_BACKFILL])):
+        return datetime.fromtimestamp(backfill.backfill_timestamp, UTC)
+    record = instance.get_run_record_by_id(run.run_id)
+    return record.create_timestamp.replace(tzinfo=UTC) if record else datetime.now(UTC)
+
+
+def actor_of(run: dg.DagsterRun) -> str:
+    return f"{run.tags.get('user', 'Dagster')}, run {run.run_id[:8]}"
+
+
+@contextmanager
+def heartbeat(instance: dg.DagsterInstance, run_id: str, lease_seconds: float) -> Iterator[None]:
+    """Dagster's default launcher cannot tell that a run's process died, so each step vouches for itself."""
+
+    def vouch(leases: float) -> None:
+        # A missed beat must not fail the step; if it goes on, the sensor judges.
+        with suppress(Exception):
+            instance.add_run_tags(run_id, {_ALIVE_UNTIL: str(round(time.time() + max(leases * lease_seconds, 10)))})
+
+    def beat() -> None:
+        while not done.wait(max(lease_seconds / 2, 2)):
+            vouch(2)
+
+    done, thread = Event(), Thread(target=beat, daemon=True)
+    vouch(2)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+        vouch(_STARTING_LEASES)
+
+
+def is_dead(record: dg.RunRecord, lease_seconds: float) -> bool:
+    run = record.dagster_run
+    if run.status == dg.DagsterRunStatus.QUEUED:
+        return False
+    last_heard = record.update_timestamp.replace(tzinfo=UTC).timestamp()
+    # A re-executed run inherits its parent's tag, which then lies before its own start.
+    vouched = float(run.tags.get(_ALIVE_UNTIL, 0))
+    return time.time() > (vouched if vouched > last_heard else last_heard + max(_STARTING_LEASES * lease_seconds, 60))

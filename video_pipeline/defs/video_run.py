@@ -1,0 +1,134 @@
+"""One run's share of the queue: a worker on its own thread, while this thread tells Dagster what has finished."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import dagster as dg
+from dagster._core.events import AssetMaterializationPlannedData
+from sqlalchemy import select
+
+from video_pipeline import __version__
+from video_pipeline.db.bulk import among
+from video_pipeline.db.tables import video_job
+from video_pipeline.defs import runs
+from video_pipeline.defs.imports import JOB_SET_VERSION
+from video_pipeline.defs.metadata import video_metadata
+from video_pipeline.defs.names import Names
+from video_pipeline.jobs import operating, outbox
+from video_pipeline.jobs.lineage import Lineage, lineages
+from video_pipeline.jobs.outlook import Milestone
+from video_pipeline.jobs.queue import turn
+from video_pipeline.jobs.scope import Scope
+from video_pipeline.jobs.states import AWAITING_PERSON, State
+from video_pipeline.jobs.video_jobs import JobFilter
+from video_pipeline.pipeline import Pipeline
+from video_pipeline.worker.loop import Worker
+
+_JOBS_PER_REPORT = 200
+_REPORT_SECONDS = 0.5
+_RED = (State.NEEDS_ATTENTION, State.REJECTED)
+
+
+class VideoRun:
+    def __init__(self, context: dg.OpExecutionContext, pipeline: Pipeline, names: Names, keys: list[str]) -> None:
+        self._context, self._pipeline, self._names, self._keys = context, pipeline, names, keys
+        self._database, self._asset = pipeline.database, names.asset("video")
+        with self._database.read() as tx:
+            jobs = select(video_job.c.id, video_job.c.clip_id).where(among(video_job.c.key, keys))
+            self._clip_ids = dict(tx.execute(jobs.where(video_job.c.catalog + "" == names.catalog)).all())
+        if len(self._clip_ids) < len(set(keys)):
+            raise dg.Failure(f"Some of these keys are not jobs of {names.catalog} in the database at {self._database}.")
+        events = context.instance.get_records_for_run(context.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
+        self._shown = {record.partition_key for record in events.records}
+
+    def begin(self) -> None:
+        asked_at = runs.asked_by_a_person_at(self._context.instance, self._context.run)
+        with turn(self._database, runs.actor_of(self._context.run)) as queue:
+            if asked_at and self._keys:
+                operating.probe_paused_providers(queue)
+                operating.retry(queue, JobFilter(keys=self._keys), parked_before=asked_at)
+                queue.save()
+            # If this run fails, it turns red whatever it has not logged, even what was green before.
+            outbox.announce_settled(queue.tx, self._names.catalog, self._keys)
+
+    def work(self, until: Milestone) -> None:
+        worker = Worker(self._pipeline, Scope.of_clips(set(self._clip_ids.values())))
+        with ThreadPoolExecutor(1) as thread:
+            working = thread.submit(worker.run, until)
+            try:
+                while not working.done():
+                    if not self._report_complete():
+                        wait([working], _REPORT_SECONDS)
+            except BaseException:
+                worker.stop()
+                wait([working])
+                self._stop_unsent_if_terminated()
+                raise
+        working.result()
+
+    def finish(self) -> None:
+        """Log every job's last word, and fail if any is parked."""
+        with self._database.read() as tx:
+            news = outbox.news_among(tx, self._clip_ids, complete_only=False)
+            unshown = select(video_job.c.id).where(among(video_job.c.key, set(self._keys) - self._shown))
+            job_ids = sorted(tx.scalars(unshown))
+        red = []
+        for start in range(0, len(job_ids), _JOBS_PER_REPORT):
+            for job in self._lineages(job_ids[start : start + _JOBS_PER_REPORT]):
+                self._log(job)
+                red += [job] if job.state in _RED else []
+        self._plan_if_scattered(red)
+        with self._database.write() as tx:
+            # A job that was shown complete and has been rejected since keeps its news, for the next run.
+            outbox.mark_reported(tx, {job_id: news[job_id] for job_id in news.keys() & job_ids})
+        if red:
+            examples = "\n".join(f"{job.key}: {job.error_class or job.state}: {job.note}" for job in red[:10])
+            raise dg.Failure(f"{len(red)} of {len(self._keys)} {runs.NEEDS_A_PERSON}.\n{examples}", allow_retries=False)
+
+    def _report_complete(self) -> bool:
+        """Returns whether more may be waiting."""
+        with self._database.read() as tx:
+            news = dict(sorted(outbox.news_among(tx, self._clip_ids, complete_only=True).items())[:_JOBS_PER_REPORT])
+        if news:
+            logged = [job.id for job in self._lineages(list(news)) if job.sha256 and self._log(job)]
+            with self._database.write() as tx:
+                outbox.mark_reported(tx, {job_id: news[job_id] for job_id in logged})
+        return len(news) == _JOBS_PER_REPORT
+
+    def _lineages(self, job_ids: list[int]) -> list[Lineage]:
+        with self._database.read() as tx:
+            return lineages(tx, self._pipeline.store, job_ids)
+
+    def _log(self, job: Lineage) -> bool:
+        if job.sha256:
+            metadata = video_metadata(job, self._pipeline.store)
+            self._context.log_event(
+                dg.AssetMaterialization(self._asset, None, metadata, job.key, self._provenance(job))
+            )
+            self._shown.add(job.key)
+        elif job.state in AWAITING_PERSON:
+            metadata = video_metadata(job, self._pipeline.store)
+            self._context.log_event(dg.AssetObservation(self._asset, job.note, metadata, job.key))
+        return True
+
+    def _provenance(self, job: Lineage) -> dict[str, Any]:
+        """Without these, Dagster would call every video stale after each import."""
+        return {
+            "dagster/code_version": __version__,
+            f"dagster/input_data_version/{self._names.asset('video_jobs').to_user_string()}": JOB_SET_VERSION,
+        }
+
+    def _plan_if_scattered(self, red: list[Lineage]) -> None:
+        """Only what a failed run had planned turns red, and a run by key has planned nothing."""
+        context = self._context
+        for job in [] if context.has_partitions else red:
+            planned = AssetMaterializationPlannedData(self._asset, job.key)
+            event = dg.DagsterEvent.build_asset_materialization_planned_event(context.job_name, "video", planned)
+            context.instance.report_dagster_event(event, context.run_id)
+
+    def _stop_unsent_if_terminated(self) -> None:
+        """A person's "terminate" must stop the spending, which the sensor would otherwise take up again."""
+        run = self._context.instance.get_run_by_id(self._context.run_id)
+        if run and run.status in (dg.DagsterRunStatus.CANCELING, dg.DagsterRunStatus.CANCELED):
+            with turn(self._database, runs.actor_of(run)) as queue:
+                operating.stop_unsent(queue, set(self._clip_ids.values()), f"run {run.run_id[:8]} was terminated")

@@ -1,0 +1,111 @@
+"""How a draft differs from what the queue holds."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from video_pipeline.db.bulk import among
+from video_pipeline.db.database import Transaction
+from video_pipeline.db.tables import clip, import_job, video_job
+from video_pipeline.imports.expansion import Expansion
+from video_pipeline.jobs.states import UNSENT, State
+from video_pipeline.jobs.video_jobs import JOBS_WITH_CLIPS
+from video_pipeline.providers.contract import ErrorClass
+
+_job = video_job.c
+
+
+class StoredClip(NamedTuple):
+    id: int
+    unbought: bool
+    held: bool
+    estimate_usd: Decimal | None
+    manual_review: bool
+
+
+class WantedJob(NamedTuple):
+    id: int
+    clip_id: int
+    product_id: str
+    state: str
+    snapshot_hash: str
+
+
+class EarlierJob(NamedTuple):
+    """A job, wanted or not, of a product that gains jobs."""
+
+    id: int
+    clip_id: int
+    state: str
+    product_id: str
+    aspect_ratio: str
+    template: str
+    locale: str
+    variant: str
+    approved_copy: str | None
+    clip_state: str
+    clip_error_class: str | None
+
+
+@dataclass
+class Changes:
+    expansion: Expansion
+    wanted: dict[str, WantedJob]
+    """By key: what the import in force wants."""
+    earlier: dict[str, EarlierJob] = field(default_factory=dict)
+    clips: dict[str, StoredClip] = field(default_factory=dict)
+    """By request hash: the latest take of each planned clip that exists."""
+
+    @cached_property
+    def gained(self) -> list[str]:
+        return [key for key in self.expansion.jobs if key not in self.wanted]
+
+    @cached_property
+    def new(self) -> list[str]:
+        return [key for key in self.gained if key not in self.earlier]
+
+    @cached_property
+    def dropped(self) -> list[str]:
+        return [key for key in self.wanted if key not in self.expansion.jobs]
+
+    @cached_property
+    def restated(self) -> list[str]:
+        """Still wanted, but from another snapshot."""
+        jobs = self.expansion.jobs
+        return [key for key, old in self.wanted.items() if key in jobs and jobs[key].snapshot_hash != old.snapshot_hash]
+
+    @cached_property
+    def to_buy(self) -> list[str]:
+        stored = self.clips
+        return [request for request in self.expansion.clips if request not in stored or stored[request].unbought]
+
+
+def compare(tx: Transaction, name: str, catalog: str, expansion: Expansion) -> Changes:
+    """`name` is the catalog's, or its trial's."""
+    spans = select(_job.key, _job.id, _job.clip_id, _job.product_id, _job.state, import_job.c.snapshot_hash).join(
+        import_job, import_job.c.job_id == _job.id
+    )
+    wanted = tx.execute(spans.where(import_job.c.catalog == name, import_job.c.until_import_id.is_(None)))
+    changes = Changes(expansion, {row[0]: WantedJob._make(row[1:]) for row in wanted})
+
+    products = {expansion.jobs[key].product_id for key in changes.gained}
+    earlier = select(_job.key, *_job[*EarlierJob._fields[:-2]], clip.c.state, clip.c.error_class).select_from(
+        JOBS_WITH_CLIPS
+    )
+    rows = tx.execute(earlier.where(among(_job.product_id, products), _job.catalog == catalog))
+    changes.earlier = {row[0]: EarlierJob._make(row[1:]) for row in rows}
+
+    columns = clip.c["request_hash", "id", "state", "error_class", "estimate_usd", "manual_review"]
+    takes = select(*columns).where(among(clip.c.request_hash, expansion.clips)).order_by(clip.c.id)
+    for request_hash, clip_id, state, error_class, *terms in tx.execute(takes):
+        held = is_held(state, error_class)
+        unbought = held or state in UNSENT or error_class == ErrorClass.RUN_TERMINATED
+        changes.clips[request_hash] = StoredClip(clip_id, unbought, held, *terms)
+    return changes
+
+
+def is_held(clip_state: str, error_class: str | None) -> bool:
+    return clip_state == State.NEEDS_ATTENTION and error_class == ErrorClass.REBUY_HELD

@@ -1,0 +1,192 @@
+"""Turns a plan into recipes, refusing whatever could not be made before anything is read or bought."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import product as combinations
+from pathlib import Path
+
+from video_pipeline.errors import PipelineError, did_you_mean
+from video_pipeline.findings import Action, Finding
+from video_pipeline.hashing import sha256
+from video_pipeline.media.images import MAX_IMAGE_BYTES, inspect_image
+from video_pipeline.media.typeface import load_typeface
+from video_pipeline.plan.document import Place
+from video_pipeline.plan.feed_limits import FEED_LIMITS, is_chosen
+from video_pipeline.plan.model import Plan, Template
+from video_pipeline.plan.values import parse_locale
+from video_pipeline.plan.wording import Wording
+from video_pipeline.providers.contract import ClipRequest, Provider, Quote, Unservable
+from video_pipeline.providers.registry import provider_class
+from video_pipeline.storage.keys import PRIVATE_FOLDERS
+
+_MAX_BRAND_FILE_BYTES = 2 * MAX_IMAGE_BYTES
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A template at one aspect ratio: a request that lacks only its prompt and picture."""
+
+    blank: ClipRequest
+    quote: Quote
+    paid: bool
+
+
+@dataclass(frozen=True)
+class CaptionRecipe:
+    headline: Wording
+    footer: Wording
+    color: str
+    font: str | None
+    logo: str | None
+    """Font and logo are content hashes."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make a product's videos for one template, variant and locale."""
+
+    name: str
+    template: Template
+    variant: str
+    locale: str
+    prompt: Wording
+    captions: CaptionRecipe | None
+    shots: list[Shot]
+
+    @property
+    def wordings(self) -> list[Wording]:
+        return [self.prompt, *((self.captions.headline, self.captions.footer) if self.captions else ())]
+
+
+@dataclass
+class Cookbook:
+    plan: Plan
+    recipes: list[Recipe] = field(default_factory=list)
+    brand_files: dict[str, bytes] = field(default_factory=dict)
+    """Fonts and logos by content hash."""
+    findings: list[Finding] = field(default_factory=list)
+
+
+def compile_plan(plan: Plan) -> Cookbook:
+    book = Cookbook(plan)
+    for name in plan.providers:
+        _provider(plan, ("providers", name), name)
+    locales = [code for code in plan.locales if parse_locale(code)]
+    book.findings += [
+        Finding(None, "locales", code, "this locale is not supported; write it like de-DE", Action.EXPANSION_INVALID)
+        for code in plan.locales
+        if code not in locales
+    ]
+    for name, template in plan.templates.items():
+        shots = list(_shots(plan, name, template))
+        for locale, variant in combinations(locales, template.variants):
+            prompt = Wording(plan, ("templates", name, "prompt"), template.prompt, variant, locale)
+            captions = _captions(book, name, variant, locale)
+            book.recipes.append(Recipe(name, template, variant, locale, prompt, captions, shots))
+    _check_destinations(book)
+    return book
+
+
+def _provider(plan: Plan, place: Place, name: str) -> Provider:
+    try:
+        return provider_class(name)(plan.options_for(name), frozenset())
+    except PipelineError as error:
+        raise plan.origin.error(place, str(error)) from None
+
+
+def _shots(plan: Plan, name: str, template: Template) -> Iterator[Shot]:
+    place = ("templates", name)
+    provider = _provider(plan, (*place, "provider"), template.provider)
+    model = template.model or provider.default_model
+    if not model:
+        raise plan.origin.error((*place, "model"), "this key is required; `video-pipeline providers` lists models")
+    for ratio in plan.aspect_ratios:
+        blank = ClipRequest(
+            provider.name, model, "", template.seconds, ratio, template.fit, "", template.parameters, template.fields
+        )
+        try:
+            quote = provider.quote(blank)
+        except Unservable as error:
+            places = {"aspect_ratios": ("aspect_ratios",), "base_url": ("providers", provider.name, "base_url")}
+            raise plan.origin.error(places.get(error.key, (*place, error.key)), str(error)) from None
+        if template.usd_per_clip is not None:
+            quote = Quote(template.usd_per_clip, quote.max_prompt_chars, quote.frame_size)
+        _check_budget(plan, place, provider, quote)
+        yield Shot(blank, quote, provider.paid)
+
+
+def _check_budget(plan: Plan, place: Place, provider: Provider, quote: Quote) -> None:
+    dollars = plan.budget.usd_per_day
+    if provider.paid and dollars is None and plan.budget.clips_per_day is None:
+        example = "`budget: {clips_per_day: 50}`"
+        raise plan.origin.error(
+            ("budget",), f"{provider.name} costs money, so the plan needs a budget such as {example}"
+        )
+    if dollars is not None and quote.usd is None:
+        raise plan.origin.error(
+            (*place, "usd_per_clip"), "a dollar budget needs a price, and this model's is not known; state it here"
+        )
+    if dollars and quote.usd and quote.usd > dollars:
+        raise plan.origin.error(("budget", "usd_per_day"), f"one clip costs ${quote.usd}, more than this; raise it")
+
+
+def _captions(book: Cookbook, name: str, variant: str, locale: str) -> CaptionRecipe | None:
+    plan, place = book.plan, ("templates", name, "captions")
+    captions = plan.templates[name].captions
+    if not captions or not (captions.headline or captions.footer or captions.logo):
+        return None
+    market_font = plan.locales[locale].font
+    font_place = ("locales", locale, "font") if market_font else (*place, "font")
+    return CaptionRecipe(
+        headline=Wording(plan, (*place, "headline"), captions.headline, variant, locale),
+        footer=Wording(plan, (*place, "footer"), captions.footer, variant, locale),
+        color=captions.color,
+        font=_brand_file(book, font_place, market_font or captions.font, load_typeface),
+        logo=_brand_file(book, (*place, "logo"), captions.logo, inspect_image),
+    )
+
+
+def _brand_file(book: Cookbook, place: Place, path: str | None, check: Callable[[bytes], object]) -> str | None:
+    if path is None:
+        return None
+    try:
+        with (book.plan.origin.folder / Path(path).expanduser()).open("rb") as file:
+            data = file.read(_MAX_BRAND_FILE_BYTES)
+        if (digest := sha256(data)) not in book.brand_files:
+            check(data)
+            book.brand_files[digest] = data
+    except OSError as error:
+        raise book.plan.origin.error(place, f"{path}: {error.strerror}; paths are relative to the plan") from None
+    except PipelineError as error:
+        raise book.plan.origin.error(place, f"{path}: {error}") from None
+    return digest
+
+
+def _check_destinations(book: Cookbook) -> None:
+    plan, destinations = book.plan, book.plan.destinations
+    if not destinations:
+        return
+    if destinations.prefix.partition("/")[0].lower() in PRIVATE_FOLDERS:
+        raise plan.origin.error(("destinations", "prefix"), "this folder holds private objects; choose another")
+    if destinations.feeds and not destinations.base_url:
+        raise plan.origin.error(("destinations", "base_url"), "feeds need the URL under which the prefix is served")
+    offered = {
+        "templates": list(plan.templates),
+        "variants": [variant for template in plan.templates.values() for variant in template.variants],
+        "aspect_ratios": plan.aspect_ratios,
+    }
+    warnings: dict[Finding, None] = {}
+    for platform, choice in destinations.feeds.items():
+        for key, names in offered.items():
+            for unknown in set(getattr(choice, key)).difference(names):
+                reason = f"the plan has no `{unknown}`.{did_you_mean(unknown, names)}"
+                raise plan.origin.error(("destinations", "feeds", platform, key), reason)
+        for recipe in book.recipes:
+            for shot in recipe.shots:
+                refusal = FEED_LIMITS[platform].refusal(shot.blank.seconds, shot.quote.frame_size)
+                if refusal and is_chosen(choice, recipe.name, recipe.variant, shot.blank.aspect_ratio):
+                    reason = (
+                        f"{platform} would refuse these videos: {refusal}. Change the template or the feed's choice"
+                    )
+                    warnings[Finding(None, "templates", recipe.name, reason, Action.WARNING)] = None
+    book.findings += warnings

@@ -1,0 +1,127 @@
+"""What an import, or a dry run of one, found and did."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from math import ceil
+from typing import Any
+
+from video_pipeline.catalog.product import Catalog, Product, ProductStatus
+from video_pipeline.findings import Action, Finding
+from video_pipeline.jobs.states import ImportStatus
+from video_pipeline.masking import is_signed, mask
+from video_pipeline.plan.model import Budget
+from video_pipeline.spreadsheet import to_csv
+
+REPORT_COLUMNS = ("row", "field", "value", "reason", "action", "product_id")
+_AWAITING_PERSON = (Action.HOLD_IMPORT, Action.HOLD_CLIPS, Action.COPY_REVIEW, Action.IMAGE_REVIEW)
+
+
+@dataclass
+class Counts:
+    """Stored with the import."""
+
+    products_valid: int = 0
+    products_skipped: int = 0
+    products_invalid: int = 0
+    products_added: int = 0
+    products_changed: int = 0
+    products_removed: int = 0
+    jobs_new: int = 0
+    jobs_reused: int = 0
+    jobs_replaced: int = 0
+    clips: int = 0
+    clips_to_buy: int = 0
+    clips_held: int = 0
+
+
+@dataclass
+class ImportReport:
+    catalog: str
+    source: str
+    source_sha256: str
+    file: Catalog
+    budget: Budget
+    status: ImportStatus = ImportStatus.ACCEPTED
+    findings: list[Finding] = field(default_factory=list)
+    counts: Counts = field(default_factory=Counts)
+    estimate_usd: Decimal | None = Decimal(0)
+    import_id: int | None = None
+    corrects_import_id: int | None = None
+    unchanged: bool = False
+    """It equals an import already stored, which `import_id` then names."""
+
+    def count_products(self) -> None:
+        statuses = Counter(product.status for product in self.file.products)
+        self.counts.products_valid = statuses[ProductStatus.VALID]
+        self.counts.products_skipped = statuses[ProductStatus.SKIPPED]
+        self.counts.products_invalid = statuses[ProductStatus.INVALID]
+
+    @property
+    def awaits_person(self) -> bool:
+        return any(finding.action in _AWAITING_PERSON for finding in self.findings)
+
+    @property
+    def days(self) -> int | None:
+        """At this budget; None if there is none, or it allows nothing."""
+        limits = ((self.counts.clips_to_buy, self.budget.clips_per_day), (self.estimate_usd, self.budget.usd_per_day))
+        stated = [(need or 0, per_day) for need, per_day in limits if per_day is not None]
+        if any(need and not per_day for need, per_day in stated):
+            return None
+        return max((ceil(Decimal(need) / per_day) if need else 0 for need, per_day in stated), default=None)
+
+    def as_json(self) -> dict[str, Any]:
+        counts = self.counts
+        return {
+            "catalog": self.catalog,
+            "accepted": self.status == ImportStatus.ACCEPTED,
+            "status": self.status,
+            "import_id": self.import_id,
+            "corrects_import_id": self.corrects_import_id,
+            "unchanged": self.unchanged,
+            "source": self.source,
+            "source_sha256": self.source_sha256,
+            "encoding": self.file.encoding,
+            "platform": self.file.platform,
+            "columns": self.file.columns,
+            "products": [_product_json(product) for product in self.file.products],
+            "findings": [{name: getattr(finding, name) for name in REPORT_COLUMNS} for finding in self.findings],
+            "product_changes": {name: getattr(counts, f"products_{name}") for name in ("added", "changed", "removed")},
+            "jobs": {"new": counts.jobs_new, "reused": counts.jobs_reused},
+            "jobs_replaced": counts.jobs_replaced,
+            "clips_to_buy": counts.clips_to_buy,
+            "clips_held": counts.clips_held,
+            "estimate_usd": self.estimate_usd,
+            "days_at_budget": self.days,
+        }
+
+
+def findings_csv(findings: Iterable[Finding]) -> bytes:
+    rows = ([getattr(finding, name) for name in REPORT_COLUMNS] for finding in findings)
+    # With a byte order mark, without which Excel misreads anything but ASCII.
+    return to_csv(REPORT_COLUMNS, rows).encode("utf-8-sig")
+
+
+def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings with one cause together, the gravest and commonest first."""
+    groups: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        groups[finding.action, finding.field, finding.reason].append(finding)
+    return sorted(groups.values(), key=lambda group: (list(Action).index(group[0].action), -len(group)))
+
+
+def _product_json(product: Product) -> dict[str, Any]:
+    price = product.price
+    return {
+        "id": product.id,
+        "row": product.row,
+        "name": product.name,
+        "price": price and f"{price.amount:f}",
+        "regular_price": price and f"{price.regular:f}",
+        "currency": price and price.currency,
+        "price_varies": bool(price and price.varies),
+        "image_url": (mask(product.image_url) if is_signed(product.image_url) else product.image_url) or None,
+        "item_ids": product.item_ids,
+        "status": product.status,
+    }

@@ -1,0 +1,106 @@
+"""A product as templates see it, and as it is recorded."""
+
+from collections.abc import Collection
+from decimal import Decimal
+from functools import cache, lru_cache
+
+from babel.numbers import format_currency
+
+from video_pipeline.catalog.product import Catalog, Product
+from video_pipeline.errors import did_you_mean
+from video_pipeline.hashing import canonical_json
+from video_pipeline.imports.recipes import Cookbook
+from video_pipeline.masking import mask
+from video_pipeline.plan.document import Place
+from video_pipeline.plan.values import parse_locale
+
+TEXT_FIELDS = ("id", "sku", "name", "description", "brand", "category")
+PRICE_FIELDS = ("price", "regular_price", "currency", "price_varies", "on_sale")
+OWN_TEXTS = ("prompt", "headline", "footer")
+
+_locale = cache(parse_locale)
+
+
+def columns_used(book: Cookbook, catalog: Catalog) -> list[str]:
+    """The catalog's other columns that the plan names. The rest, which may hold cost prices, go no further."""
+    offered = [*TEXT_FIELDS, *PRICE_FIELDS, *catalog.extra_columns]
+    named: dict[str, Place] = {}
+    for recipe in book.recipes:
+        for wording in recipe.wordings:
+            named |= {
+                name.removeprefix("product."): wording.place for name in wording.names if name.startswith("product.")
+            }
+        limited = set(recipe.template.max_chars).difference(OWN_TEXTS)
+        named |= {name: ("templates", recipe.name, "max_chars", name) for name in limited}
+    for name, place in named.items():
+        if name not in offered:
+            hint = did_you_mean(name, offered) or f" It has {', '.join(offered[:40])}."
+            raise book.plan.origin.error(place, f"the catalog's products have no `{name}`.{hint}")
+    return sorted(set(named).difference(TEXT_FIELDS, PRICE_FIELDS))
+
+
+def template_values(product: Product, locale: str, columns: Collection[str]) -> dict[str, object]:
+    """The price's fields are absent unless `price_problem` is None."""
+    values: dict[str, object] = {
+        "locale": locale,
+        "language": _language(locale),
+        "product.id": product.id,
+        "product.sku": product.id,
+        "product.name": product.name,
+        "product.description": product.description,
+        "product.brand": product.brand,
+        "product.category": product.category,
+    }
+    for column in columns:
+        values[f"product.{column}"] = product.extra.get(column, "")
+    if (price := product.price) and price.currency and not price.net:
+        values["product.price"] = _formatted(price.amount, price.currency, locale)
+        values["product.regular_price"] = _formatted(price.regular, price.currency, locale)
+        values["product.currency"] = price.currency
+        values["product.price_varies"] = price.varies
+        values["product.on_sale"] = price.amount < price.regular
+    return values
+
+
+def price_problem(product: Product, locale: str) -> str | None:
+    """Why this product's price may not be shown."""
+    if product.price is None:
+        return f"there is no price for {locale}; give that locale a price column, as prices are never converted"
+    if product.price.currency is None:
+        return "the price has no currency; set `currency` in the plan"
+    if product.price.net:
+        return "the price is net of tax; set `tax_rate` in the plan"
+    return None
+
+
+def snapshot_json(product: Product, image_sha256: str, columns: Collection[str]) -> str:
+    price = product.price
+    return canonical_json(
+        {
+            "id": product.id,
+            "name": product.name,
+            "description": product.description,
+            "brand": product.brand,
+            "category": product.category,
+            "price": price and f"{price.amount.normalize():f}",
+            "regular_price": price and f"{price.regular.normalize():f}",
+            "currency": price and price.currency,
+            "price_varies": price and price.varies,
+            "price_until": price and price.until and price.until.isoformat(),
+            "image_url": mask(product.image_url),
+            "image_sha256": image_sha256,
+            "item_ids": product.item_ids,
+            "columns": {column: mask(product.extra.get(column, "")) for column in columns},
+        }
+    )
+
+
+@lru_cache(maxsize=2**16)
+def _formatted(amount: Decimal, currency: str, locale: str) -> str:
+    return format_currency(amount, currency, locale=_locale(locale))
+
+
+@cache
+def _language(locale: str) -> str:
+    parsed = _locale(locale)
+    return (parsed and parsed.get_language_name("en")) or locale

@@ -1,0 +1,21 @@
+"""Who changed what, written in the transaction that changed it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from video_pipeline.db import tables
+from video_pipeline.db.bulk import insert_many
+from video_pipeline.db.database import Transaction
+
+
+class Event(NamedTuple):
+    clip_id: int | None = None
+    job_id: int | None = None
+    from_state: str | None = None
+    to_state: str | None = None
+    note: str | None = None
+
+
+def write_history(tx: Transaction, actor: str, events: Sequence[Event]) -> None:
+    if events:
+        insert_many(tx, tables.history, ("at", "actor", *Event._fields), ((tx.now, actor, *event) for event in events))

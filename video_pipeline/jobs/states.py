@@ -1,0 +1,64 @@
+"""States, and the moves that are legal between them."""
+
+from enum import StrEnum
+
+
+class State(StrEnum):
+    READY = "ready"
+    LEASED = "leased"
+    SUBMITTING = "submitting"
+    ACCEPTED = "accepted"
+    DOWNLOADING = "downloading"
+    REVIEW = "review"
+    CAPTIONING = "captioning"
+    COMPLETE = "complete"
+    RETRY_WAIT = "retry_wait"
+    NEEDS_ATTENTION = "needs_attention"
+    REJECTED = "rejected"
+    AWAITING_CLIP = "awaiting_clip"
+    """Stored for a video job, which meanwhile shows its clip's state."""
+    SUPERSEDED = "superseded"
+    """Shown for a video job that no current import wants; never stored."""
+
+
+# Any state before a later attempt can move to ACCEPTED, because a lost submit's id may turn up late.
+CLIP_MOVES = {
+    State.READY: {State.LEASED, State.ACCEPTED, State.NEEDS_ATTENTION},
+    State.LEASED: {State.SUBMITTING, State.READY, State.ACCEPTED, State.RETRY_WAIT, State.NEEDS_ATTENTION},
+    State.SUBMITTING: {State.ACCEPTED, State.READY, State.RETRY_WAIT, State.NEEDS_ATTENTION},
+    State.ACCEPTED: {State.DOWNLOADING, State.RETRY_WAIT, State.NEEDS_ATTENTION},
+    State.DOWNLOADING: {State.REVIEW, State.ACCEPTED, State.RETRY_WAIT, State.NEEDS_ATTENTION},
+    State.REVIEW: {State.COMPLETE, State.REJECTED, State.DOWNLOADING},
+    State.COMPLETE: {State.REJECTED, State.REVIEW, State.DOWNLOADING},
+    State.RETRY_WAIT: {State.READY, State.ACCEPTED, State.NEEDS_ATTENTION},
+    State.NEEDS_ATTENTION: {State.READY, State.ACCEPTED, State.DOWNLOADING},
+    State.REJECTED: {State.COMPLETE},
+}
+
+UNSENT = (State.READY, State.LEASED, State.RETRY_WAIT)
+IN_FLIGHT = (State.SUBMITTING, State.ACCEPTED)
+"""These take one of the provider's slots."""
+AWAITING_PERSON = (State.REVIEW, State.NEEDS_ATTENTION, State.REJECTED)
+
+
+class Outcome(StrEnum):
+    """How an attempt stands."""
+
+    SENDING = "sending"
+    UNKNOWN = "unknown"
+    ACCEPTED = "accepted"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    """Accepted, but the provider made no clip."""
+    NOT_ACCEPTED = "not_accepted"
+    """Refused, or proved never to have arrived."""
+    ABANDONED = "abandoned"
+    """Given up for a new attempt, at the risk of paying for both."""
+    DUPLICATE = "duplicate"
+    """Found to be accepted after a later attempt had been made."""
+
+
+class ImportStatus(StrEnum):
+    ACCEPTED = "accepted"
+    HELD = "held"
+    REJECTED = "rejected"

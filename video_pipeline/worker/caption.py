@@ -1,0 +1,59 @@
+"""Putting each job's words on its clip."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from video_pipeline.hashing import sha256_of_file
+from video_pipeline.jobs import captioning
+from video_pipeline.jobs.captioning import CaptionBatch, CaptionJob, StoredVideo
+from video_pipeline.jobs.pauses import Pauses
+from video_pipeline.jobs.queue import Queue
+from video_pipeline.media.caption_layout import Caption
+from video_pipeline.media.captions import burn_captions
+from video_pipeline.media.verify import verify_video
+from video_pipeline.providers.contract import ErrorClass, ProviderError
+from video_pipeline.storage.keys import video_key
+from video_pipeline.worker.step import Bench, Pool, Step, attempting
+
+
+class BurnCaptions(Step):
+    pool = Pool.CAPTION
+    _outcome: dict[int, StoredVideo] | ProviderError
+
+    def __init__(self, bench: Bench, batch: CaptionBatch) -> None:
+        self._bench, self._store, self.batch = bench, bench.pipeline.store, batch
+
+    def run(self) -> None:
+        self._outcome = attempting(self._burn, ErrorClass.CAPTION_FAILED)
+
+    def _burn(self) -> dict[int, StoredVideo]:
+        with ExitStack() as stack:
+            clip = stack.enter_context(self._store.as_file(self.batch.clip_key))
+            targets = {stack.enter_context(self._store.scratch()): job for job in self.batch.jobs}
+            burn_captions(clip, {path: self._caption(job) for path, job in targets.items()})
+            return {job.id: self._promote(path, job) for path, job in targets.items()}
+
+    def _caption(self, job: CaptionJob) -> Caption:
+        stored = job.captions
+        font, logo = (stored[name] and self._bench.brand_file(stored[name]) for name in ("font", "logo"))
+        return Caption(stored["headline"], stored["footer"], stored["color"], font, logo, job.locale)
+
+    def _promote(self, path: Path, job: CaptionJob) -> StoredVideo:
+        key = video_key(job.catalog, job.key, self.batch.take)
+        verify_video(path)
+        if self._store.create(key, path):
+            return StoredVideo(key, sha256_of_file(path), path.stat().st_size)
+        with self._store.as_file(key) as first:
+            verify_video(first)
+            return StoredVideo(key, sha256_of_file(first), first.stat().st_size)
+
+    def record(self, queue: Queue, pauses: Pauses) -> None:
+        if isinstance(self._outcome, ProviderError):
+            is_storage = self._outcome.error_class == ErrorClass.STORAGE_FAILED
+            error_class = ErrorClass.STORAGE_FAILED if is_storage else ErrorClass.CAPTION_FAILED
+            captioning.fail(queue, self.batch, error_class, str(self._outcome))
+        else:
+            captioning.complete(queue, self.batch, self._outcome)
+
+    def put_back(self, queue: Queue) -> None:
+        captioning.put_back(queue, self.batch)

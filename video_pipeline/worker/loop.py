@@ -1,0 +1,108 @@
+"""The worker's loop: wait for steps to finish, take a turn at the queue, start what it decided."""
+
+import logging
+import os
+import socket
+import time
+from secrets import token_hex
+
+from video_pipeline.db.database import DatabaseUnavailable
+from video_pipeline.jobs import outlook
+from video_pipeline.jobs.outlook import Milestone
+from video_pipeline.jobs.queue import turn
+from video_pipeline.jobs.scope import Scope
+from video_pipeline.pipeline import Pipeline
+from video_pipeline.worker.coordinator import THREADS, Turn
+from video_pipeline.worker.pools import Pools
+from video_pipeline.worker.step import Bench, Pool, Step
+
+log = logging.getLogger(__name__)
+
+# How soon we notice what others changed: an import, a freed slot, the end of a pause.
+_LOOK_SECONDS = 0.25
+# A turn costs much the same for one outcome as for fifty, so outcomes gather for this many times a turn's cost.
+_TURN_SPACING = 4
+_LONGEST_GATHERING_SECONDS = 0.05
+_DATABASE_PATIENCE_SECONDS = 300
+
+
+class Worker:
+    def __init__(self, pipeline: Pipeline, scope: Scope | None = None) -> None:
+        self.name = f"worker {socket.gethostname()}:{os.getpid()}:{token_hex(2)}"
+        self._database = pipeline.database
+        self._bench = Bench(pipeline)
+        self._scope = scope or Scope()
+        self._pools = Pools(THREADS)
+        self._finished: list[Step] = []
+        self._unstarted: list[Step] = []
+        self._extended_at = self._looked_at = 0.0
+        self.stopping = self._arrived = False
+
+    def stop(self) -> None:
+        """Finish the submits in flight, release every lease and return. Safe in a signal handler."""
+        self.stopping = True
+        self._pools.wake()
+
+    def run(self, until: Milestone | None = None) -> None:
+        """Work until stopped, or until nothing in scope can advance short of the milestone."""
+        answered_at = time.monotonic()
+        try:
+            while not self._is_done():
+                try:
+                    began = time.thread_time()
+                    wake_in = self._take_turn(until)
+                    answered_at = time.monotonic()
+                    self._gather(wake_in, min((time.thread_time() - began) * _TURN_SPACING, _LONGEST_GATHERING_SECONDS))
+                except DatabaseUnavailable as error:
+                    # Outcomes stay in memory meanwhile; if we give up, the leases lapse as after a crash.
+                    if self.stopping or time.monotonic() - answered_at > _DATABASE_PATIENCE_SECONDS:
+                        raise
+                    log.warning("%s; trying again", error)
+                    time.sleep(1)
+        finally:
+            self._pools.close()
+
+    def _is_done(self) -> bool:
+        return (self.stopping or self._arrived) and not (self._pools.running or self._finished or self._unstarted)
+
+    def _take_turn(self, until: Milestone | None) -> float:
+        """Returns the seconds until the next turn is needed even if no step finishes."""
+        winding_down = self.stopping or self._arrived
+        if winding_down:
+            self._unstarted += self._pools.withdraw()
+        if self.stopping:
+            self._unstarted += self._pools.abandon(keep=Pool.SEND)
+        lease_seconds, began = self._bench.lease_seconds, time.time()
+        with turn(self._database, self.name, patience_seconds=max(lease_seconds, 2)) as queue:
+            this_turn = Turn(self._bench, queue, self._scope, self._pools.running, began)
+            if extending := time.time() - self._extended_at > lease_seconds / 4:
+                this_turn.extend_leases([*self._pools.running, *self._finished])
+            this_turn.record(self._finished)
+            if winding_down:
+                this_turn.wind_down(self._unstarted)
+            else:
+                this_turn.advance()
+        decisions = this_turn.decisions
+        self._extended_at = began if extending else self._extended_at
+        self._finished, self._unstarted = decisions.prepared, []
+        for step in decisions.start:
+            self._pools.start(step)
+        if until and not winding_down:
+            self._look_for(until)
+        return min(_LOOK_SECONDS if decisions.wake_in is None else decisions.wake_in, _LOOK_SECONDS, lease_seconds / 4)
+
+    def _look_for(self, milestone: Milestone) -> None:
+        if not self._pools.running or time.monotonic() - self._looked_at > _LOOK_SECONDS:
+            self._looked_at = time.monotonic()
+            with self._database.read() as tx:
+                self._bench.lanes.refresh(tx)
+                self._arrived = outlook.reached(tx, self._bench.lanes, self._scope, milestone)
+
+    def _gather(self, wake_in: float, at_least: float) -> None:
+        if self._is_done():
+            return
+        began = time.monotonic()
+        self._finished += self._pools.wait(wake_in)
+        while self._pools.running and (left := at_least - (time.monotonic() - began)) > 0:
+            time.sleep(min(left, 0.01))
+            self._finished += self._pools.wait(0)

@@ -1,0 +1,82 @@
+"""Looking for submits whose outcome is unknown, in whichever way the provider allows."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from video_pipeline.jobs import reconciling, submits
+from video_pipeline.jobs.pauses import Pauses
+from video_pipeline.jobs.queue import Queue
+from video_pipeline.jobs.records import Attempt, Clip
+from video_pipeline.providers.contract import (
+    Accepted,
+    ErrorClass,
+    Listing,
+    Provider,
+    ProviderError,
+    Recovery,
+    SubmitOutcome,
+)
+from video_pipeline.worker.step import Bench, Pool, Step, attempting
+from video_pipeline.worker.submit import submit
+
+
+def reconcile(bench: Bench, queue: Queue, clips: list[Clip]) -> list[Step]:
+    steps: list[Step] = []
+    sharing_a_list: dict[tuple[Provider, str], list[Clip]] = defaultdict(list)
+    for clip in clips:
+        provider, attempt = bench.provider_of(queue, clip), queue.attempt(clip)
+        match provider.recovery:
+            case Recovery.KEY_REPLAY:
+                steps.append(Replay(bench, queue.lease(clip, bench.lease_seconds), attempt, provider))
+            case Recovery.JOB_LIST:
+                sharing_a_list[provider, attempt.model].append(queue.lease(clip, bench.lease_seconds))
+            case Recovery.NONE:
+                reconciling.give_up(queue, clip, f"{provider.name} offers no way to look for it", provider.options)
+    for (provider, model), unknown in sharing_a_list.items():
+        since = min(queue.attempt(clip).started_at for clip in unknown) - reconciling.CLOCK_SLACK
+        steps.append(ListJobs(unknown, provider, model, since, queue.now))
+    return steps
+
+
+class Replay(Step):
+    pool = Pool.POLL
+    _outcome: SubmitOutcome | ProviderError
+
+    def __init__(self, bench: Bench, clip: Clip, attempt: Attempt, provider: Provider) -> None:
+        self.clips, self._provider, self._order = [clip], provider, bench.order(clip, attempt.idempotency_key)
+
+    def run(self) -> None:
+        self._outcome = attempting(
+            lambda: submit(self._provider, self._provider.prepare(self._order)), ErrorClass.INVALID_REQUEST
+        )
+
+    def record(self, queue: Queue, pauses: Pauses) -> None:
+        clip = queue.clip(self.clips[0].id)
+        if isinstance(self._outcome, Accepted):
+            attempt = queue.attempt(clip, self.clips[0].attempts)
+            submits.accept(queue, clip, attempt, self._outcome, 0, "found by replaying its idempotency key")
+        elif queue.still_held(self.clips[0]):
+            # A refusal now says nothing of the first submit.
+            detail = self._outcome if isinstance(self._outcome, ProviderError) else self._outcome.detail
+            reconciling.keep_looking(queue, clip, f"replaying it failed: {detail}", self._provider.options)
+
+
+class ListJobs(Step):
+    pool = Pool.POLL
+    _outcome: Listing | ProviderError
+
+    def __init__(self, clips: list[Clip], provider: Provider, model: str, since: datetime, asked_at: datetime) -> None:
+        self.clips, self._provider, self._model, self._since, self._asked_at = clips, provider, model, since, asked_at
+
+    def run(self) -> None:
+        self._outcome = attempting(lambda: self._provider.list_jobs(self._model, self._since), ErrorClass.POLL_FAILED)
+
+    def record(self, queue: Queue, pauses: Pauses) -> None:
+        held, options = filter(None, map(queue.still_held, self.clips)), self._provider.options
+        if isinstance(self._outcome, ProviderError):
+            for clip in held:
+                reconciling.keep_looking(queue, clip, f"the provider's job list failed: {self._outcome}", options)
+            return
+        evidence = reconciling.weigh(queue, self._provider.name, self._outcome, self._asked_at)
+        for clip in held:
+            reconciling.settle_from_list(queue, clip, evidence, options)

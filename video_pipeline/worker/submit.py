@@ -1,0 +1,134 @@
+"""Preparing a submit, which is free, and sending it, which is not."""
+
+import time
+from dataclasses import replace
+from uuid import uuid4
+
+from video_pipeline.jobs import submits
+from video_pipeline.jobs.gate import Gate, Verdict
+from video_pipeline.jobs.lanes import Lane
+from video_pipeline.jobs.pauses import PROVIDER_WIDE, Pauses
+from video_pipeline.jobs.queue import Queue
+from video_pipeline.jobs.records import Clip
+from video_pipeline.jobs.states import Outcome, State
+from video_pipeline.masking import masked_detail
+from video_pipeline.providers.contract import (
+    Accepted,
+    ErrorClass,
+    Prepared,
+    Provider,
+    ProviderError,
+    Refused,
+    SubmitOutcome,
+    Unknown,
+)
+from video_pipeline.worker.poll import next_poll_in
+from video_pipeline.worker.step import Bench, Pool, Step, attempting, surprise
+
+
+class Prepare(Step):
+    """Done ahead of time, so that a slot is filled the moment it comes free."""
+
+    pool = Pool.PREPARE
+    outcome: Prepared | ProviderError
+
+    def __init__(self, bench: Bench, clip: Clip, lane: Lane, *, probe: bool) -> None:
+        self._bench, self.clips, self.lane, self._probe = bench, [clip], lane, probe
+        self.provider = bench.provider(lane.provider, lane.options)
+
+    def run(self) -> None:
+        self.outcome = attempting(self._prepare, ErrorClass.INVALID_REQUEST)
+
+    def _prepare(self) -> Prepared:
+        # A free call first: a submit into an outage can end as unknown.
+        if self._probe:
+            self.provider.check_key()
+        return self.provider.prepare(self._bench.order(self.clips[0], uuid4().hex))
+
+    def record(self, queue: Queue, pauses: Pauses) -> Step | None:
+        """A prepared submit carries on as itself, waiting for `admit`."""
+        if not (clip := queue.still_held(self.clips[0])):
+            return None
+        if isinstance(self.outcome, Prepared):
+            return self
+        error = self.outcome
+        refused = Refused(error.error_class, str(error), error.http_status, retry_after=error.retry_after)
+        submits.not_accepted(queue, pauses, clip, refused, self.lane.options)
+        if self._probe and error.error_class not in PROVIDER_WIDE:
+            pauses.probe_now(clip.provider)
+        return None
+
+    def admit(self, queue: Queue, gate: Gate, *, sender_free: bool, send_by: float) -> Step | None:
+        """Open the attempt if everything still allows it; else go on waiting, or put the clip back."""
+        assert isinstance(self.outcome, Prepared)
+        if not (clip := queue.still_held(self.clips[0])):
+            return None
+        lane = self._bench.lanes.get(clip.wanted_by, clip.provider)
+        verdict = Verdict.PUT_BACK
+        if lane and lane.options == self.lane.options:
+            verdict = gate.admit(lane, clip, probe=self._probe, sender_free=sender_free)
+        if lane and verdict == Verdict.SEND:
+            submits.open_attempt(queue, clip, lane, self.outcome, self.provider.version)
+            queue.lease(clip, self._bench.lease_seconds)
+            return Send(self._bench, clip, self.provider, self.outcome, probe=self._probe, send_by=send_by)
+        if verdict == Verdict.WAIT:
+            return self
+        self.put_back(queue)
+        return None
+
+    def put_back(self, queue: Queue) -> None:
+        if clip := queue.still_held(self.clips[0]):
+            queue.move(clip, State.READY)
+
+
+class Send(Step):
+    pool = Pool.SEND
+    _outcome: SubmitOutcome | None = None
+
+    def __init__(
+        self, bench: Bench, clip: Clip, provider: Provider, prepared: Prepared, *, probe: bool, send_by: float
+    ) -> None:
+        self._bench, self.clips, self.provider, self._prepared = bench, [clip], provider, prepared
+        self._probe, self._send_by = probe, send_by
+
+    def run(self) -> None:
+        # After a freeze the lease may be gone, and another worker may have taken our silence for proof.
+        if time.time() < self._send_by:
+            self._outcome = submit(self.provider, self._prepared)
+
+    def record(self, queue: Queue, pauses: Pauses) -> None:
+        leased, outcome = self.clips[0], self._outcome
+        clip = queue.clip(leased.id)
+        attempt = queue.attempt(clip, leased.attempts)
+        if self._probe and (isinstance(outcome, Accepted) or _refused_for_itself(outcome)):
+            pauses.probe_succeeded(clip.provider)
+        # What the sender saw is evidence even after its lease, for as long as nothing else has settled the attempt.
+        unsettled = attempt.outcome in (Outcome.SENDING, Outcome.UNKNOWN)
+        match outcome:
+            case Accepted():
+                submits.accept(queue, clip, attempt, outcome, next_poll_in(self._bench, self.provider, clip, 0))
+            case Refused() if unsettled and clip.state == State.SUBMITTING:
+                submits.not_accepted(queue, pauses, clip, outcome, self.provider.options)
+            case Unknown() if unsettled and clip.state == State.SUBMITTING:
+                attempt.http_status, attempt.request_id = outcome.http_status, outcome.request_id
+                submits.mark_unknown(queue, clip, outcome.detail)
+                pauses.note_trouble(clip.provider, ErrorClass.OUTAGE, outcome.detail)
+            case None if unsettled:
+                self.put_back(queue)
+
+    def put_back(self, queue: Queue) -> None:
+        clip = queue.clip(self.clips[0].id)
+        if queue.attempt(clip, self.clips[0].attempts).outcome in (Outcome.SENDING, Outcome.UNKNOWN):
+            submits.never_left(queue, clip, "the worker did not send it")
+
+
+def submit(provider: Provider, prepared: Prepared) -> SubmitOutcome:
+    try:
+        outcome = provider.submit(prepared)
+    except Exception as error:  # wherever it broke, the request may have left
+        outcome = Unknown(surprise(error))
+    return outcome if isinstance(outcome, Accepted) else replace(outcome, detail=masked_detail(outcome.detail))
+
+
+def _refused_for_itself(outcome: SubmitOutcome | None) -> bool:
+    return isinstance(outcome, Refused) and outcome.error_class not in PROVIDER_WIDE
