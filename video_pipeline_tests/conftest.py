@@ -1,6 +1,14 @@
 import os
+from contextlib import ExitStack
 
-# Before any import that reads them: no test may reach a real account, or find a developer's own state.
+import pytest
+
+from video_pipeline_tests.simulator import simulate
+from video_pipeline_tests.support.postgres import Postgres
+from video_pipeline_tests.support.s3 import S3Server
+from video_pipeline_tests.support.shop import Shop
+
+# No test may reach a real account, or find a developer's own state.
 for name in [name for name in os.environ if name.startswith(("VIDEO_PIPELINE_", "DAGSTER_", "AWS_"))]:
     del os.environ[name]
 os.environ.update(
@@ -10,3 +18,65 @@ os.environ.update(
     AWS_DEFAULT_REGION="us-east-1",
     DAGSTER_DISABLE_TELEMETRY="true",
 )
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    with S3Server() as server:
+        yield server
+
+
+@pytest.fixture
+def s3(s3_server, monkeypatch):
+    for name, value in s3_server.env.items():
+        monkeypatch.setenv(name, value)
+    return s3_server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None
+
+
+@pytest.fixture
+def shop(tmp_path, database_url):
+    """On each database in turn."""
+    shop = Shop(tmp_path, database_url)
+    yield shop
+    shop.close()
+
+
+@pytest.fixture
+def sqlite_shop(tmp_path):
+    """For what does not depend on the database."""
+    shop = Shop(tmp_path)
+    yield shop
+    shop.close()
+
+
+@pytest.fixture
+def start_simulator(monkeypatch):
+    """Starts a provider's simulator by name, and puts its key in this process's environment."""
+    with ExitStack() as stack:
+
+        def start(name):
+            simulator = stack.enter_context(simulate(name))
+            for variable, value in simulator.env.items():
+                monkeypatch.setenv(variable, value)
+                if variable == "PYTHONPATH":
+                    for path in value.split(os.pathsep):
+                        monkeypatch.syspath_prepend(path)
+            return simulator
+
+        yield start
+
+
+@pytest.fixture
+def atlas(start_simulator):
+    return start_simulator("atlas")
