@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import chain, islice
 from typing import Any
 
 from sqlalchemy import (
@@ -26,6 +27,9 @@ from sqlalchemy.sql.functions import FunctionElement
 from video_pipeline.db.database import Transaction
 from video_pipeline.hashing import canonical_json
 
+# No timeout ends a COPY whose sender has frozen, so a worker's turn, which writes fewer rows, must not use one.
+_FEWEST_ROWS_TO_COPY = 2000
+
 
 class _Values(TypeDecorator[Any]):
     impl = TextType
@@ -34,7 +38,12 @@ class _Values(TypeDecorator[Any]):
     def process_bind_param(self, values: Any, dialect: Dialect) -> str:
         if dialect.name == "sqlite":
             return json.dumps(list(values))
-        return "{" + json.dumps(list(values), ensure_ascii=False)[1:-1] + "}"
+        # An array literal, written here because psycopg takes many times longer over a large list.
+        return "{" + ",".join([str(value) if isinstance(value, int) else _quoted(value) for value in values]) + "}"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 class _Among(FunctionElement[bool]):
@@ -68,8 +77,16 @@ def insert_many(tx: Transaction, table: Table, names: Sequence[str], rows: Itera
     """A JSON column takes a value or its JSON text."""
     dialect = tx.connection.dialect
     columns = ", ".join(f'"{name}"' for name in names)
+    rows = iter(_for_driver(dialect, table, names, rows))
+    if dialect.name == "postgresql":
+        first = list(islice(rows, _FEWEST_ROWS_TO_COPY))
+        if len(first) < _FEWEST_ROWS_TO_COPY:
+            values = ", ".join(_from_json(dialect, table, names).values())
+            insert = f"INSERT INTO {table.name} ({columns}) SELECT {values} FROM jsonb_array_elements(%s::jsonb) AS new"
+            tx.connection.exec_driver_sql(insert, (json.dumps(first),))
+            return
+        rows = chain(first, rows)
     cursor: Any = tx.connection.connection.cursor()
-    rows = _for_driver(dialect, table, names, rows)
     try:
         if dialect.name == "sqlite":
             cursor.executemany(f"INSERT INTO {table.name} ({columns}) VALUES ({','.join('?' * len(names))})", rows)
@@ -96,7 +113,7 @@ def update_many(tx: Transaction, table: Table, rows: Sequence[Mapping[str, Any]]
         match = " AND ".join(f"{key} = ?" for key in keys)
         tx.connection.exec_driver_sql(f"UPDATE {table.name} SET {changes} WHERE {match}", list(map(tuple, values)))
         return
-    cast = {name: f"CAST(new ->> {n} AS {table.c[name].type.compile(dialect)})" for n, name in enumerate(names)}
+    cast = _from_json(dialect, table, names)
     changes = ", ".join(f'"{name}" = {cast[name]}' for name in names[: -len(keys)])
     match = " AND ".join(f"{key} = {cast[key]}" for key in keys)
     # Naming the first keys again keeps the planner on the index, however small it believes the table to be.
@@ -128,6 +145,11 @@ def _upsert(table: Table, new_value: str) -> TextClause:
         f"INSERT INTO {table.name} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
         f" ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {changes}"
     ).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c))
+
+
+def _from_json(dialect: Dialect, table: Table, names: Sequence[str]) -> dict[str, str]:
+    """Each column's value in `new`, a row sent as a JSON array."""
+    return {name: f"CAST(new ->> {n} AS {table.c[name].type.compile(dialect)})" for n, name in enumerate(names)}
 
 
 def _for_driver(

@@ -1,11 +1,12 @@
 """From acceptance to a stored clip. Nothing here buys a clip again unless its failure is known to be free."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 from video_pipeline.jobs.pauses import PROVIDER_WIDE, Pauses, wait_after
 from video_pipeline.jobs.queue import Queue
 from video_pipeline.jobs.records import Attempt, Clip
-from video_pipeline.jobs.retries import retry_or_park
+from video_pipeline.jobs.retries import UNANSWERED_POLLS, retry_or_park
 from video_pipeline.jobs.states import Outcome, State
 from video_pipeline.masking import masked_detail
 from video_pipeline.plan.model import ProviderOptions
@@ -35,19 +36,19 @@ def still_generating(queue: Queue, clip: Clip, poll: Generating, options: Provid
 
 def generated(queue: Queue, clip: Clip, poll: Generated) -> None:
     attempt = _note_poll(queue, clip, "generated")
+    attempt.polls = {**(attempt.polls or {}), "generated": True}
     if poll.usd is not None:
-        attempt.billed_usd = poll.usd
+        attempt.billed_usd = _as_stored(poll.usd)
     attempt.usage = dict(poll.usage) or attempt.usage
     queue.move(clip, State.DOWNLOADING)
 
 
 def generation_failed(queue: Queue, clip: Clip, poll: Failed, options: ProviderOptions) -> None:
     attempt, detail = _note_poll(queue, clip, "failed"), masked_detail(poll.detail)
-    if clip.state == State.DOWNLOADING:
-        # It had succeeded, so whatever the provider says now, we must take it that the clip was billed.
+    if attempt.was_generated:
         queue.move(clip, State.NEEDS_ATTENTION, detail, ErrorClass.OUTPUT_EXPIRED)
         return
-    attempt.billed_usd = poll.usd
+    attempt.billed_usd = poll.usd and _as_stored(poll.usd)
     attempt.end(Outcome.FAILED, queue.now, poll.error_class, detail)
     if poll.usd == 0:
         retry_or_park(queue, clip, State.RETRY_WAIT, poll.error_class, detail, options.poll_seconds)
@@ -60,11 +61,11 @@ def call_failed(queue: Queue, pauses: Pauses, clip: Clip, error: ProviderError, 
     _note_poll(queue, clip, error.error_class, answered=False)
     if error.error_class not in PROVIDER_WIDE:
         retry_or_park(queue, clip, clip.state, error.error_class, str(error), options.poll_seconds)
+        if (clip.state, clip.error_class) == (State.NEEDS_ATTENTION, ErrorClass.STORAGE_FAILED):
+            pauses.note_broken_store(clip.provider, str(error))
     elif not _park_if_overdue(queue, clip, options, str(error)):
-        # One job's failing poll is no proof of an outage; a submit will find out.
-        if error.error_class != ErrorClass.OUTAGE:
-            pauses.note_trouble(clip.provider, error.error_class, str(error), error.retry_after)
-        wait = wait_after(error.error_class, clip.count_failure("unanswered_polls") - 1, error.retry_after)
+        pauses.note_trouble(clip.provider, error.error_class, str(error), error.retry_after)
+        wait = wait_after(error.error_class, clip.count_failure(UNANSWERED_POLLS) - 1, error.retry_after)
         queue.move(clip, clip.state, str(error), error.error_class, due_in=max(wait, options.poll_seconds))
 
 
@@ -87,11 +88,15 @@ def _note_poll(queue: Queue, clip: Clip, status: str, *, answered: bool = True) 
     attempt = queue.attempt(clip)
     polls = attempt.polls or {"count": 0, "latest": []}
     entry = [queue.now.isoformat(timespec="seconds"), status]
-    attempt.polls = {"count": polls["count"] + 1, "latest": [*polls["latest"], entry][-_POLLS_KEPT:]}
-    if answered and clip.failures:
-        forgiven = (ErrorClass.POLL_FAILED, "unanswered_polls")
-        clip.failures = {name: count for name, count in clip.failures.items() if name not in forgiven}
+    attempt.polls = {**polls, "count": polls["count"] + 1, "latest": [*polls["latest"], entry][-_POLLS_KEPT:]}
+    if answered:
+        clip.forgive(ErrorClass.POLL_FAILED, UNANSWERED_POLLS)
     return attempt
+
+
+def _as_stored(usd: Decimal) -> Decimal:
+    """Rounded before it is added up, so that the day's spend stays the exact sum of its attempts."""
+    return round(usd, 6)
 
 
 def _park_if_overdue(queue: Queue, clip: Clip, options: ProviderOptions, last_word: str) -> bool:

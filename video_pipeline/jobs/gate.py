@@ -1,11 +1,10 @@
 """What may be sent right now: pauses, slots, the submit rate and budgets, across all workers."""
 
-from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
 from enum import Enum, auto
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from video_pipeline.db import tables
 from video_pipeline.db.bulk import put
@@ -15,19 +14,11 @@ from video_pipeline.jobs.pauses import Pauses
 from video_pipeline.jobs.queue import Queue
 from video_pipeline.jobs.records import Clip
 from video_pipeline.jobs.scope import Scope
-from video_pipeline.jobs.states import IN_FLIGHT, State
+from video_pipeline.jobs.slots import Slots
+from video_pipeline.jobs.states import State
 
-# Buying stops while this many clips, or twice the slots, wait to be stored: links expire, and the disk may be full.
-_SMALLEST_BACKLOG_LIMIT = 32
 # A worker that wakes a little late may catch up by this much; any more would be a burst.
 _RATE_SLACK = timedelta(milliseconds=50)
-
-_clip = tables.clip.c
-_BUSY = (
-    select(_clip.provider, _clip.state, func.count())
-    .where(_clip.state.in_((*IN_FLIGHT, State.DOWNLOADING)))
-    .group_by(_clip.provider, _clip.state)
-)
 
 
 class Verdict(Enum):
@@ -45,10 +36,9 @@ class Gate:
         self._pauses = pauses
         self._allowances: dict[str, Allowance] = {}
         self._unsaved_spend = queue.unsaved_spend()
-        self._busy = Counter({(provider, state): count for provider, state, count in queue.tx.execute(_BUSY)})
+        self._slots = Slots(queue.tx)
         for clip, stored_state in queue.unsaved_moves():
-            self._busy[clip.provider, stored_state] -= 1
-            self._busy[clip.provider, clip.state] += 1
+            self._slots.note_move(clip.provider, stored_state, clip.state)
         self.next_opening: float | None = None
         """Seconds until the submit rate lets a waiting clip through."""
 
@@ -60,10 +50,10 @@ class Gate:
             return Verdict.PUT_BACK
         if not allowance.covers(clip.estimate_usd):
             return Verdict.PUT_BACK
-        if not (sender_free and self._has_room(lane) and self._take_turn_in_rate(lane)):
+        if not (sender_free and self._slots.have_room(lane) and self._take_turn_in_rate(lane)):
             return Verdict.WAIT
         allowance.take(clip.estimate_usd)
-        self._busy[lane.provider, State.SUBMITTING] += 1
+        self._slots.note_move(lane.provider, State.LEASED, State.SUBMITTING)
         return Verdict.SEND
 
     def claim(self, lane: Lane, scope: Scope, most: int, lease_seconds: float) -> tuple[list[Clip], bool]:
@@ -71,25 +61,19 @@ class Gate:
         pause = self._pauses.of_provider(lane.provider)
         if most <= 0 or self._pauses.by_person(lane):
             return [], False
-        if pause and ((pause.probe_at and pause.probe_at > self._queue.now) or not self._has_room(lane)):
+        if pause and ((pause.probe_at and pause.probe_at > self._queue.now) or not self._slots.have_room(lane)):
             return [], False
         ready = self._queue.select(*scope.ready_clips(lane, pause.probes + 1 if pause else most))
-        # Each probe tries another clip, in case the trouble is with one clip and not with the provider.
-        candidates = ready[-1:] if pause else ready
         allowance, clips = replace(self._allowance(lane)), []
-        for clip in candidates:
-            if clip.state == State.READY and allowance.take(clip.estimate_usd):
+        affordable = [clip for clip in ready if clip.state == State.READY and allowance.covers(clip.estimate_usd)]
+        # Each probe tries another clip, in case the trouble is with one clip and not with the provider.
+        for clip in affordable[-1:] if pause else affordable:
+            if allowance.take(clip.estimate_usd):
                 self._queue.move(clip, State.LEASED)
                 clips.append(self._queue.lease(clip, lease_seconds))
         if pause and clips:
             self._pauses.start_probe(pause, lease_seconds)
         return clips, pause is not None
-
-    def _has_room(self, lane: Lane) -> bool:
-        slots = lane.options.max_in_flight
-        in_flight = sum(self._busy[lane.provider, state] for state in IN_FLIGHT)
-        backlog = self._busy[lane.provider, State.DOWNLOADING]
-        return in_flight < slots and backlog < max(2 * slots, _SMALLEST_BACKLOG_LIMIT)
 
     def _take_turn_in_rate(self, lane: Lane) -> bool:
         if lane.options.submits_per_minute is None:

@@ -19,12 +19,11 @@ from video_pipeline.jobs.records import Clip
 from video_pipeline.jobs.retries import RETRIES
 from video_pipeline.jobs.states import UNSENT, Outcome, State
 from video_pipeline.jobs.video_jobs import JobFilter, move_jobs, shown
-from video_pipeline.providers.contract import Accepted, ErrorClass
+from video_pipeline.providers.contract import Accepted, ErrorClass, Recovery
 from video_pipeline.providers.registry import provider_class
 from video_pipeline.words import counted
 
 _job, _clip = tables.video_job.c, tables.clip.c
-NEVER_RETRIED = (ErrorClass.UNKNOWN_SUBMIT, ErrorClass.REBUY_HELD)
 
 
 class Resolution(StrEnum):
@@ -101,19 +100,11 @@ def retry(queue: Queue, jobs: JobFilter, parked_before: datetime | None = None) 
         for clip in parked_clips(queue, jobs)
         if clip.wanted_by and clip.state_since <= (parked_before or queue.now)
     ]
-    clips = [clip for clip in parked if clip.error_class not in NEVER_RETRIED]
+    clips = [clip for clip in parked if _can_be_retried(clip)]
+    if any(clip.error_class == ErrorClass.STORAGE_FAILED for clip in clips):
+        Pauses(queue.tx, queue.actor).store_mended()
     for clip in clips:
-        attempt = queue.attempt(clip) if clip.attempts else None
-        if attempt and attempt.outcome in (Outcome.ACCEPTED, Outcome.SUCCEEDED):
-            attempt.waiting_since = queue.now
-            queue.move(clip, State.ACCEPTED, "retried", due_in=0)
-        else:
-            # Counts as the last automatic retry too, so that "once" means once.
-            clip.failures = {
-                **(clip.failures or {}),
-                ErrorClass.GENERATION_FAILED: RETRIES[ErrorClass.GENERATION_FAILED],
-            }
-            queue.move(clip, State.READY, "retried")
+        _retry_clip(queue, clip)
     uncaptioned = queue.tx.scalars(jobs.select(_job.id).where(_job.state == State.NEEDS_ATTENTION))
     move_jobs(queue, among(_job.id, uncaptioned), State.NEEDS_ATTENTION, State.CAPTIONING)
     return Retried(len(clips), len(uncaptioned), len(parked) - len(clips))
@@ -121,10 +112,7 @@ def retry(queue: Queue, jobs: JobFilter, parked_before: datetime | None = None) 
 
 def resolve(queue: Queue, jobs: JobFilter, resolution: Resolution, remote_id: str | None = None) -> int:
     """Settle parked clips whose attempt is still open, on a person's word."""
-    # Only when named by key or by class may a clip that is known to be paid for be given up.
-    give_up_paid = resolution == Resolution.RESEND and bool(jobs.keys or jobs.error_class)
-    open_outcomes = (Outcome.UNKNOWN, Outcome.ACCEPTED) if give_up_paid else (Outcome.UNKNOWN,)
-    clips = [c for c in parked_clips(queue, jobs) if c.attempts and queue.attempt(c).outcome in open_outcomes]
+    clips = [clip for clip in parked_clips(queue, jobs) if _can_be_resolved(queue, clip, jobs, resolution)]
     if not clips:
         raise PipelineError(
             "none of these jobs is parked with an unsettled submit; `video-pipeline show KEY` says more"
@@ -154,6 +142,37 @@ def require_catalog(queue: Queue, catalog: str | None) -> None:
             raise PipelineError(f"no catalog named `{catalog}` has been imported.{did_you_mean(catalog, known)}")
 
 
+def _can_be_retried(clip: Clip) -> bool:
+    if clip.error_class == ErrorClass.UNKNOWN_SUBMIT:
+        # Reading the list again buys nothing, whereas a provider may have forgotten an idempotency key by now.
+        return provider_class(clip.provider).recovery == Recovery.JOB_LIST
+    return clip.error_class != ErrorClass.REBUY_HELD
+
+
+def _retry_clip(queue: Queue, clip: Clip) -> None:
+    attempt = queue.attempt(clip) if clip.attempts else None
+    if attempt and attempt.outcome == Outcome.UNKNOWN:
+        queue.move(clip, State.SUBMITTING, "retried: looking for it again", ErrorClass.UNKNOWN_SUBMIT, due_in=0)
+    elif attempt and attempt.outcome == Outcome.ACCEPTED:
+        attempt.waiting_since = queue.now
+        queue.move(clip, State.DOWNLOADING if attempt.was_generated else State.ACCEPTED, "retried", due_in=0)
+    else:
+        # Counts as the last automatic retry too, so that "once" means once.
+        clip.failures = {**(clip.failures or {}), ErrorClass.GENERATION_FAILED: RETRIES[ErrorClass.GENERATION_FAILED]}
+        queue.move(clip, State.READY, "retried")
+
+
+def _can_be_resolved(queue: Queue, clip: Clip, jobs: JobFilter, resolution: Resolution) -> bool:
+    attempt = queue.attempt(clip) if clip.attempts else None
+    if not attempt or attempt.outcome != Outcome.ACCEPTED:
+        return bool(attempt and attempt.outcome == Outcome.UNKNOWN)
+    if resolution == Resolution.ADOPT:
+        # The provider does not know the id, which may be a mistyped one that was adopted before.
+        return bool(jobs.keys) and clip.error_class == ErrorClass.POLL_FAILED and not attempt.was_generated
+    # Only when named by key or by class may a clip that is known to be paid for be given up.
+    return resolution == Resolution.RESEND and bool(jobs.keys or jobs.error_class)
+
+
 def _adopt(queue: Queue, clips: list[Clip], remote_id: str) -> None:
     if len(clips) > 1:
         raise PipelineError(f"a remote id belongs to one clip, but these jobs have {len(clips)}; name one key")
@@ -164,4 +183,6 @@ def _adopt(queue: Queue, clips: list[Clip], remote_id: str) -> None:
         raise PipelineError(
             f"`{remote_id}` already belongs to another clip; `video-pipeline show {remote_id}` names it"
         )
-    submits.accept(queue, clip, queue.attempt(clip), Accepted(remote_id), 0, f"resolved: adopted {remote_id}")
+    attempt = queue.attempt(clip)
+    attempt.remote_id = None
+    submits.accept(queue, clip, attempt, Accepted(remote_id), 0, f"resolved: adopted {remote_id}")

@@ -11,7 +11,7 @@ from video_pipeline.db.bulk import among, put, update_many
 from video_pipeline.db.database import Database, Transaction
 from video_pipeline.jobs.identity import trial_of
 from video_pipeline.jobs.lanes import Lanes
-from video_pipeline.jobs.outlook import sendable, under_way
+from video_pipeline.jobs.outlook import sendable, stuck_slots, under_way
 from video_pipeline.jobs.pauses import Pauses
 from video_pipeline.jobs.scope import Scope
 from video_pipeline.jobs.states import AWAITING_PERSON, State
@@ -170,11 +170,11 @@ def _news_of(catalog: str) -> ColumnElement[bool]:
 
 
 def _sendable_clips(tx: Transaction, catalog: str) -> list[int]:
-    pauses, clip_ids = Pauses(tx), []
+    pauses, stuck, clip_ids = Pauses(tx), stuck_slots(tx), []
     for lane in Lanes(tx).all():
         pause = pauses.of_provider(lane.provider)
         waiting = pauses.by_person(lane) or (pause and pause.probe_at and pause.probe_at > tx.now)
-        if lane.plan.catalog == catalog and not waiting:
+        if lane.plan.catalog == catalog and not waiting and stuck.have_room(lane):
             # While a provider is in trouble, a run for one clip finds out as much as a run for thousands.
             clip_ids += sendable(tx, lane, Scope(), pause.probes + 1 if pause else JOBS_PER_WAVE)[-1 if pause else 0 :]
     return clip_ids

@@ -12,6 +12,7 @@ from video_pipeline.jobs.budget import allowance_today
 from video_pipeline.jobs.lanes import Lane, Lanes
 from video_pipeline.jobs.pauses import PROVIDER_WIDE, Pauses
 from video_pipeline.jobs.scope import Scope
+from video_pipeline.jobs.slots import Slots
 from video_pipeline.jobs.states import State
 from video_pipeline.providers.contract import ErrorClass
 
@@ -32,16 +33,23 @@ class Milestone(Enum):
 def reached(tx: Transaction, lanes: Lanes, scope: Scope, milestone: Milestone) -> bool:
     if tx.scalar(select(clip.c.id).where(under_way(tx, milestone), scope.clips()).limit(1)):
         return False
-    pauses = Pauses(tx)
-    if any(_worth_waiting_for(tx, pauses, lane) and sendable(tx, lane, scope, 1) for lane in lanes.all()):
-        return False
+    pauses, stuck = Pauses(tx), stuck_slots(tx)
+    for lane in lanes.all():
+        if stuck.have_room(lane) and _worth_waiting_for(tx, pauses, lane) and sendable(tx, lane, scope, 1):
+            return False
     return milestone != Milestone.IDLE or not any(_awaits_captions(tx, scope, lane) for lane in lanes.all())
 
 
 def under_way(tx: Transaction, milestone: Milestone = Milestone.IDLE) -> ColumnElement[bool]:
     """Clips short of the milestone that a worker should stay for."""
     answered = or_(clip.c.error_class.is_(None), clip.c.error_class.not_in(PROVIDER_WIDE))
-    return and_(clip.c.state.in_(milestone.value), or_(answered, clip.c.due_at <= tx.now + PATIENCE))
+    soon = or_(clip.c.lease_token.is_not(None), clip.c.due_at <= tx.now + PATIENCE)
+    return and_(clip.c.state.in_(milestone.value), or_(answered, soon))
+
+
+def stuck_slots(tx: Transaction) -> Slots:
+    """Those that will not come free soon, because the provider does not answer the polls of their clips."""
+    return Slots(tx, counting=~under_way(tx))
 
 
 def sendable(tx: Transaction, lane: Lane, scope: Scope, most: int) -> list[int]:

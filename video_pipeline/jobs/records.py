@@ -58,6 +58,11 @@ class Attempt:
         usd = self.estimate_usd if self.billed_usd is None else self.billed_usd
         return Charge(attempts=1, clips=1, usd=usd or Decimal(0), unpriced_clips=int(usd is None))
 
+    @property
+    def was_generated(self) -> bool:
+        """Once the provider has reported a clip, we take it to be billed, whatever it says later."""
+        return bool(self.polls and self.polls.get("generated"))
+
     def end(self, outcome: Outcome, now: datetime, error_class: str | None = None, detail: str | None = None) -> None:
         self.outcome, self.ended_at, self.error_class, self.detail = outcome, now, error_class, detail
 
@@ -93,3 +98,7 @@ class Clip:
         count = (self.failures or {}).get(error_class, 0) + 1
         self.failures = {**(self.failures or {}), error_class: count}
         return count
+
+    def forgive(self, *error_classes: str) -> None:
+        if self.failures:
+            self.failures = {name: count for name, count in self.failures.items() if name not in error_classes}

@@ -20,6 +20,17 @@ RETRIES: dict[str, int] = {
     # Counts only submits that were lost and then proved not to have arrived.
     ErrorClass.OUTAGE: 8,
 }
+UNANSWERED_POLLS = "unanswered_polls"
+COLLECTING_FAILURES = (
+    UNANSWERED_POLLS,
+    ErrorClass.POLL_FAILED,
+    ErrorClass.NO_OUTPUT,
+    ErrorClass.OUTPUT_EXPIRED,
+    ErrorClass.DOWNLOAD_FAILED,
+    ErrorClass.CORRUPT_OUTPUT,
+    ErrorClass.STORAGE_FAILED,
+)
+"""Counted afresh for each remote job."""
 _LONGEST_BACKOFF_SECONDS = 300
 
 

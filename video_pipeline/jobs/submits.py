@@ -6,7 +6,7 @@ from video_pipeline.jobs.lanes import Lane
 from video_pipeline.jobs.pauses import PROVIDER_WIDE, Pauses
 from video_pipeline.jobs.queue import Queue
 from video_pipeline.jobs.records import Attempt, Clip
-from video_pipeline.jobs.retries import retry_or_park
+from video_pipeline.jobs.retries import COLLECTING_FAILURES, retry_or_park
 from video_pipeline.jobs.states import Outcome, State
 from video_pipeline.plan.model import ProviderOptions
 from video_pipeline.providers.contract import Accepted, ErrorClass, Prepared, Refused
@@ -42,6 +42,9 @@ def accept(
 ) -> None:
     """Record a remote id, whoever holds the lease and however late it comes: it is proof of a charge."""
     if attempt.remote_id is not None:
+        if attempt.remote_id != accepted.remote_id:
+            second = f"attempt {attempt.number} was also accepted as {accepted.remote_id}, which is not collected"
+            queue.events.append(Event(clip.id, note=second))
         return
     attempt.remote_id, attempt.request_id = accepted.remote_id, accepted.request_id or attempt.request_id
     attempt.http_status = accepted.http_status or attempt.http_status
@@ -50,6 +53,7 @@ def accept(
         queue.events.append(Event(clip.id, note=f"attempt {attempt.number} was accepted too, and is a duplicate"))
         return
     attempt.outcome, attempt.waiting_since, attempt.ended_at = Outcome.ACCEPTED, queue.now, None
+    clip.forgive(*COLLECTING_FAILURES)
     queue.move(clip, State.ACCEPTED, note, due_in=poll_in)
 
 

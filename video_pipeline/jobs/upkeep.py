@@ -77,7 +77,9 @@ def repair(pipeline: Pipeline, actor: str, faults: list[Fault]) -> None:
 
 
 def _expected_objects(tx: Transaction) -> Iterator[Expected]:
-    for row in tx.execute(select(*_clip["id", "object_key", "sha256"]).where(_clip.sha256.is_not(None))):
+    # Nothing uses a rejected clip, and no repair would fetch it again.
+    kept = select(*_clip["id", "object_key", "sha256"]).where(_clip.sha256.is_not(None), _clip.state != State.REJECTED)
+    for row in tx.execute(kept):
         yield Expected("clip", *row)
     captioned = select(*_job["id", "object_key", "sha256"]).where(_job.sha256.is_not(None), _job.captions.is_not(None))
     for row in tx.execute(captioned):

@@ -1,5 +1,6 @@
 """What every provider adapter offers. Expected outcomes are values; a free call that fails raises ProviderError."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -112,6 +113,8 @@ class Prepared:
     """What the model is told besides prompt and image, defaults included. Stored with the attempt."""
     marker: str | None = None
     """What `list_jobs` will report as this job's marker. Stored, so it holds no secret."""
+    send_by: float = math.inf
+    """Set by the worker, on the clock of `time.time`. A request that left any later could be bought twice."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -136,7 +136,7 @@ class HttpProvider(Provider):
 
     def submit(self, prepared: Prepared) -> SubmitOutcome:
         try:
-            reply = self._exchange(prepared.payload)
+            reply = self._exchange(replace(prepared.payload, send_by=prepared.send_by))
         except ProviderError as error:
             return Refused(error.error_class, str(error))
         except NoReply as error:

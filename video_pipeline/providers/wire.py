@@ -1,6 +1,7 @@
 """One HTTP exchange with a provider: sent once, bounded in bytes and time, and clear about whether it left."""
 
 import json
+import math
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -36,6 +37,8 @@ class Call:
     """A path under the provider's base URL, or a whole URL."""
     body: bytes = field(default=b"", repr=False)
     headers: Mapping[str, str] = field(default_factory=dict)
+    send_by: float = math.inf
+    """The body is withheld after this, on the clock of `time.time`, which also runs while a host sleeps."""
 
 
 def segment(text: str) -> str:
@@ -103,24 +106,24 @@ class NoReply(Exception):
 class _WatchedBody:
     """Is first read once DNS, TCP, a proxy's tunnel and TLS have succeeded, whichever exception they raise."""
 
-    def __init__(self, content: bytes, deadline: float) -> None:
-        self._content = content
+    def __init__(self, call: Call, deadline: float) -> None:
+        self._call = call
         self._deadline = deadline
         self.started = False
 
     def __iter__(self) -> Iterator[bytes]:
         # A slow look-up can outlast any socket timeout, and a late submit could arrive after it was proved absent.
-        if time.monotonic() > self._deadline:
+        if time.monotonic() > self._deadline or time.time() > self._call.send_by:
             raise TimeoutError("connecting took too long")
         self.started = True
-        yield self._content
+        yield self._call.body
 
 
 def exchange(session: Session, call: Call, timeout: float) -> Reply:
     """Send a call whose URL is whole. Any status is a Reply, and a redirect is not followed."""
     deadline = time.monotonic() + timeout
     host = origin(call.url)[1]
-    body = _WatchedBody(call.body, deadline)
+    body = _WatchedBody(call, deadline)
     headers = {**call.headers, "Content-Length": str(len(call.body))} if call.body else call.headers
     try:
         response = session.send_once(call.method, call.url, headers, body if call.body else None, timeout=timeout)

@@ -1,6 +1,7 @@
 """Putting each job's words on its clip."""
 
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from video_pipeline.hashing import sha256_of_file
@@ -14,6 +15,7 @@ from video_pipeline.media.verify import verify_video
 from video_pipeline.providers.contract import ErrorClass, ProviderError
 from video_pipeline.storage.keys import video_key
 from video_pipeline.worker.step import Bench, Pool, Step, attempting
+from video_pipeline.worker.store import promote
 
 
 class BurnCaptions(Step):
@@ -40,12 +42,7 @@ class BurnCaptions(Step):
 
     def _promote(self, path: Path, job: CaptionJob) -> StoredVideo:
         key = video_key(job.catalog, job.key, self.batch.take)
-        verify_video(path)
-        if self._store.create(key, path):
-            return StoredVideo(key, sha256_of_file(path), path.stat().st_size)
-        with self._store.as_file(key) as first:
-            verify_video(first)
-            return StoredVideo(key, sha256_of_file(first), first.stat().st_size)
+        return promote(self._store, path, key, partial(_verify, key))
 
     def record(self, queue: Queue, pauses: Pauses) -> None:
         if isinstance(self._outcome, ProviderError):
@@ -57,3 +54,8 @@ class BurnCaptions(Step):
 
     def put_back(self, queue: Queue) -> None:
         captioning.put_back(queue, self.batch)
+
+
+def _verify(key: str, path: Path) -> StoredVideo:
+    verify_video(path)
+    return StoredVideo(key, sha256_of_file(path), path.stat().st_size)

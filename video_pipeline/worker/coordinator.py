@@ -71,6 +71,7 @@ class Turn:
         self._send_prepared(gate)
         self._prepare_more(gate)
         self._queue.save()
+        self._pauses.end_needless()
         self._caption_more()
         polls_can_start = self._count(Pool.POLL) < _POLLS_AHEAD
         waits = (gate.next_opening, leases.seconds_to_next_due(self._queue.tx) if polls_can_start else None)
@@ -79,14 +80,14 @@ class Turn:
     def _call_on_due_clips(self) -> None:
         bench, queue, unknown = self._bench, self._queue, []
         for clip in leases.take_due(queue, _POLLS_AHEAD - self._count(Pool.POLL)):
-            if wait := self._pauses.rate_limit_left(clip.provider):
+            if wait := self._pauses.hold_on_polls(clip.provider):
                 queue.release(clip, due_in=wait)
             elif clip.state == State.SUBMITTING:
                 unknown.append(clip)
             else:
                 queue.lease(clip, bench.lease_seconds)
                 self.decisions.start.append(Poll(bench, clip, queue.attempt(clip), bench.provider_of(queue, clip)))
-        self.decisions.start += reconcile(bench, queue, unknown)
+        self.decisions.start += reconcile(bench, queue, unknown, self._send_by)
 
     def _send_prepared(self, gate: Gate) -> None:
         sending = Counter(step.provider.name for step in self._running if isinstance(step, Send))

@@ -67,10 +67,11 @@ class Worker:
 
     def _take_turn(self, until: Milestone | None) -> float:
         """Returns the seconds until the next turn is needed even if no step finishes."""
-        winding_down = self.stopping or self._arrived
+        stopping = self.stopping  # a signal may set it between any two lines
+        winding_down = stopping or self._arrived
         if winding_down:
             self._unstarted += self._pools.withdraw()
-        if self.stopping:
+        if stopping:
             self._unstarted += self._pools.abandon(keep=Pool.SEND)
         lease_seconds, began = self._bench.lease_seconds, time.time()
         with turn(self._database, self.name, patience_seconds=max(lease_seconds, 2)) as queue:

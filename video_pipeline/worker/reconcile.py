@@ -1,6 +1,7 @@
 """Looking for submits whose outcome is unknown, in whichever way the provider allows."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime
 
 from video_pipeline.jobs import reconciling, submits
@@ -14,20 +15,21 @@ from video_pipeline.providers.contract import (
     Provider,
     ProviderError,
     Recovery,
+    Refused,
     SubmitOutcome,
 )
 from video_pipeline.worker.step import Bench, Pool, Step, attempting
 from video_pipeline.worker.submit import submit
 
 
-def reconcile(bench: Bench, queue: Queue, clips: list[Clip]) -> list[Step]:
+def reconcile(bench: Bench, queue: Queue, clips: list[Clip], send_by: float) -> list[Step]:
     steps: list[Step] = []
     sharing_a_list: dict[tuple[Provider, str], list[Clip]] = defaultdict(list)
     for clip in clips:
         provider, attempt = bench.provider_of(queue, clip), queue.attempt(clip)
         match provider.recovery:
             case Recovery.KEY_REPLAY:
-                steps.append(Replay(bench, queue.lease(clip, bench.lease_seconds), attempt, provider))
+                steps.append(Replay(bench, queue.lease(clip, bench.lease_seconds), attempt, provider, send_by))
             case Recovery.JOB_LIST:
                 sharing_a_list[provider, attempt.model].append(queue.lease(clip, bench.lease_seconds))
             case Recovery.NONE:
@@ -42,13 +44,16 @@ class Replay(Step):
     pool = Pool.POLL
     _outcome: SubmitOutcome | ProviderError
 
-    def __init__(self, bench: Bench, clip: Clip, attempt: Attempt, provider: Provider) -> None:
-        self.clips, self._provider, self._order = [clip], provider, bench.order(clip, attempt.idempotency_key)
+    def __init__(self, bench: Bench, clip: Clip, attempt: Attempt, provider: Provider, send_by: float) -> None:
+        self.clips, self._provider, self._send_by = [clip], provider, send_by
+        self._order = bench.order(clip, attempt.idempotency_key)
 
     def run(self) -> None:
-        self._outcome = attempting(
-            lambda: submit(self._provider, self._provider.prepare(self._order)), ErrorClass.INVALID_REQUEST
-        )
+        self._outcome = attempting(self._replay, ErrorClass.INVALID_REQUEST)
+
+    def _replay(self) -> SubmitOutcome:
+        outcome = submit(self._provider, replace(self._provider.prepare(self._order), send_by=self._send_by))
+        return outcome or Refused(ErrorClass.OUTAGE, "it could not be sent within the lease")
 
     def record(self, queue: Queue, pauses: Pauses) -> None:
         clip = queue.clip(self.clips[0].id)

@@ -1,18 +1,24 @@
 """Downloading a clip to a temporary object, verifying it, and promoting it to its final key."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+from video_pipeline.errors import StorageError
 from video_pipeline.hashing import sha256_of_file
 from video_pipeline.jobs import collecting
 from video_pipeline.jobs.collecting import StoredClip
 from video_pipeline.jobs.pauses import Pauses
 from video_pipeline.jobs.queue import Queue
 from video_pipeline.jobs.records import Clip
-from video_pipeline.media.verify import review_reasons, verify_video
+from video_pipeline.media.verify import CorruptVideo, review_reasons, verify_video
 from video_pipeline.providers.contract import ErrorClass, Generated, Order, Provider, ProviderError
 from video_pipeline.storage.keys import clip_key
-from video_pipeline.storage.store import Store
+from video_pipeline.storage.store import MissingObject, Store
 from video_pipeline.worker.step import Bench, Pool, Step, attempting
+
+Verified = TypeVar("Verified")
 
 
 class Download(Step):
@@ -29,12 +35,7 @@ class Download(Step):
     def _download(self) -> StoredClip:
         with self._store.scratch() as path:
             self._provider.download(self._generated, self._order, path)
-            verified = _verify(path, self.clips[0])
-            if self._store.create(verified.object_key, path):
-                return verified
-        # The first verified object wins.
-        with self._store.as_file(verified.object_key) as path:
-            return _verify(path, self.clips[0])
+            return promote(self._store, path, _key(self.clips[0]), partial(_verify, self.clips[0]))
 
     def record(self, queue: Queue, pauses: Pauses) -> None:
         if not (clip := queue.still_held(self.clips[0])):
@@ -46,17 +47,38 @@ class Download(Step):
 
 
 def find_stored(store: Store, clip: Clip) -> StoredClip | None:
-    key = clip_key(clip.request_hash, clip.take)
-    if not store.exists(key):
+    return _sound_object(store, _key(clip), partial(_verify, clip))
+
+
+def promote(store: Store, path: Path, key: str, verify: Callable[[Path], Verified]) -> Verified:
+    """Give a temporary object its final key. The first verified object wins, unless it has been damaged since."""
+    ours = verify(path)
+    if store.create(key, path):
+        return ours
+    if first := _sound_object(store, key, verify):
+        return first
+    store.delete(key)
+    if not store.create(key, path):
+        raise StorageError(f"{store.uri(key)} was damaged, and could not be replaced")
+    return ours
+
+
+def _sound_object(store: Store, key: str, verify: Callable[[Path], Verified]) -> Verified | None:
+    try:
+        with store.as_file(key) as path:
+            return verify(path)
+    except (MissingObject, CorruptVideo):
         return None
-    with store.as_file(key) as path:
-        return _verify(path, clip)
 
 
-def _verify(path: Path, clip: Clip) -> StoredClip:
+def _key(clip: Clip) -> str:
+    return clip_key(clip.request_hash, clip.take)
+
+
+def _verify(clip: Clip, path: Path) -> StoredClip:
     info = verify_video(path)
     return StoredClip(
-        object_key=clip_key(clip.request_hash, clip.take),
+        object_key=_key(clip),
         sha256=sha256_of_file(path),
         size_bytes=path.stat().st_size,
         width=info.width,

@@ -18,12 +18,16 @@ from video_pipeline.providers.contract import (
     Prepared,
     Provider,
     ProviderError,
+    Recovery,
     Refused,
     SubmitOutcome,
     Unknown,
 )
 from video_pipeline.worker.poll import next_poll_in
 from video_pipeline.worker.step import Bench, Pool, Step, attempting, surprise
+
+# A gateway may lack the call that checks a key, and a key may be good for generating and nothing else.
+_CHECK_NOT_OFFERED = (403, 404, 405)
 
 
 class Prepare(Step):
@@ -40,10 +44,17 @@ class Prepare(Step):
         self.outcome = attempting(self._prepare, ErrorClass.INVALID_REQUEST)
 
     def _prepare(self) -> Prepared:
-        # A free call first: a submit into an outage can end as unknown.
         if self._probe:
-            self.provider.check_key()
+            self._check_provider()
         return self.provider.prepare(self._bench.order(self.clips[0], uuid4().hex))
+
+    def _check_provider(self) -> None:
+        """A free call first: a submit into an outage can end as unknown."""
+        try:
+            self.provider.check_key()
+        except ProviderError as error:
+            if error.http_status not in _CHECK_NOT_OFFERED:
+                raise
 
     def record(self, queue: Queue, pauses: Pauses) -> Step | None:
         """A prepared submit carries on as itself, waiting for `admit`."""
@@ -70,7 +81,7 @@ class Prepare(Step):
         if lane and verdict == Verdict.SEND:
             submits.open_attempt(queue, clip, lane, self.outcome, self.provider.version)
             queue.lease(clip, self._bench.lease_seconds)
-            return Send(self._bench, clip, self.provider, self.outcome, probe=self._probe, send_by=send_by)
+            return Send(self._bench, clip, self.provider, replace(self.outcome, send_by=send_by), probe=self._probe)
         if verdict == Verdict.WAIT:
             return self
         self.put_back(queue)
@@ -83,18 +94,14 @@ class Prepare(Step):
 
 class Send(Step):
     pool = Pool.SEND
-    _outcome: SubmitOutcome | None = None
+    _outcome: SubmitOutcome | None
 
-    def __init__(
-        self, bench: Bench, clip: Clip, provider: Provider, prepared: Prepared, *, probe: bool, send_by: float
-    ) -> None:
+    def __init__(self, bench: Bench, clip: Clip, provider: Provider, prepared: Prepared, *, probe: bool) -> None:
         self._bench, self.clips, self.provider, self._prepared = bench, [clip], provider, prepared
-        self._probe, self._send_by = probe, send_by
+        self._probe = probe
 
     def run(self) -> None:
-        # After a freeze the lease may be gone, and another worker may have taken our silence for proof.
-        if time.time() < self._send_by:
-            self._outcome = submit(self.provider, self._prepared)
+        self._outcome = submit(self.provider, self._prepared)
 
     def record(self, queue: Queue, pauses: Pauses) -> None:
         leased, outcome = self.clips[0], self._outcome
@@ -102,27 +109,35 @@ class Send(Step):
         attempt = queue.attempt(clip, leased.attempts)
         if self._probe and (isinstance(outcome, Accepted) or _refused_for_itself(outcome)):
             pauses.probe_succeeded(clip.provider)
-        # What the sender saw is evidence even after its lease, for as long as nothing else has settled the attempt.
-        unsettled = attempt.outcome in (Outcome.SENDING, Outcome.UNKNOWN)
+        decides = self._has_last_word(queue) and clip.state == State.SUBMITTING
         match outcome:
             case Accepted():
                 submits.accept(queue, clip, attempt, outcome, next_poll_in(self._bench, self.provider, clip, 0))
-            case Refused() if unsettled and clip.state == State.SUBMITTING:
+            case Refused() if decides:
                 submits.not_accepted(queue, pauses, clip, outcome, self.provider.options)
-            case Unknown() if unsettled and clip.state == State.SUBMITTING:
+            case Unknown() if decides:
                 attempt.http_status, attempt.request_id = outcome.http_status, outcome.request_id
                 submits.mark_unknown(queue, clip, outcome.detail)
                 pauses.note_trouble(clip.provider, ErrorClass.OUTAGE, outcome.detail)
-            case None if unsettled:
+            case None:
                 self.put_back(queue)
 
     def put_back(self, queue: Queue) -> None:
-        clip = queue.clip(self.clips[0].id)
-        if queue.attempt(clip, self.clips[0].attempts).outcome in (Outcome.SENDING, Outcome.UNKNOWN):
-            submits.never_left(queue, clip, "the worker did not send it")
+        if self._has_last_word(queue):
+            submits.never_left(queue, queue.clip(self.clips[0].id), "the worker did not send it")
+
+    def _has_last_word(self, queue: Queue) -> bool:
+        """What the sender saw is evidence even after its lease, unless another worker may have replayed the key."""
+        leased = self.clips[0]
+        if self.provider.recovery == Recovery.KEY_REPLAY:
+            return queue.still_held(leased) is not None
+        return queue.attempt(leased, leased.attempts).outcome in (Outcome.SENDING, Outcome.UNKNOWN)
 
 
-def submit(provider: Provider, prepared: Prepared) -> SubmitOutcome:
+def submit(provider: Provider, prepared: Prepared) -> SubmitOutcome | None:
+    """None if it is too late: after a freeze, another worker may have taken our silence for proof."""
+    if time.time() >= prepared.send_by:
+        return None
     try:
         outcome = provider.submit(prepared)
     except Exception as error:  # wherever it broke, the request may have left
