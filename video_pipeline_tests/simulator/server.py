@@ -78,7 +78,7 @@ class Server:
         try:
             with suppress(ConnectionError), connection, connection.makefile("rb") as stream:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                while request := _read(stream, port):
+                while request := _read(connection, stream, port):
                     response = self._handle(request)
                     if response is None or not _write(connection, response):
                         return
@@ -88,7 +88,7 @@ class Server:
             self._connections.discard(connection)
 
 
-def _read(stream: BinaryIO, client_port: int) -> Request | None:
+def _read(connection: socket.socket, stream: BinaryIO, client_port: int) -> Request | None:
     """None if the client left, or was killed, before its request was whole."""
     start = re.fullmatch(rb"([A-Z]+) (\S+) HTTP/1.1\r\n", stream.readline())
     if not start:
@@ -99,6 +99,8 @@ def _read(stream: BinaryIO, client_port: int) -> Request | None:
             return None
         name, _, value = line.decode("latin-1").partition(":")
         headers[name.lower()] = value.strip()
+    if "expect" in headers:
+        connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
     length = int(headers.get("content-length", 0))
     body = stream.read(length)
     path, _, query = start[2].decode().partition("?")
