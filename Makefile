@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: install demo ui lint test e2e chaos bench lock
+.PHONY: install tools demo ui lint test e2e chaos bench lock
 
 install: .venv/installed
 
@@ -11,6 +11,11 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint requirements.txt uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt --editable '.[dev,celery]'
 	touch $@
+
+# An S3 server for the tests. Without micromamba, those that need one are skipped, except in CI.
+tools:
+	@test -x .tools/bin/weed || command -v weed >/dev/null || ! command -v micromamba >/dev/null || \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" --override-channels --channel conda-forge seaweedfs=4.18
 
 demo: install
 	$(BIN)/video-pipeline run data/plan.yaml
@@ -24,13 +29,13 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test: lint tools
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
-e2e: install
+e2e: install tools
 	$(BIN)/pytest -m e2e
 
-chaos: install
+chaos: install tools
 	$(BIN)/python -m video_pipeline_tests.chaos
 
 bench: install

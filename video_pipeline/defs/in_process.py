@@ -1,6 +1,7 @@
 """What the sensor and the daemon do over time, done in one go for `video-pipeline run`."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +29,8 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 @contextmanager
 def open_instance(settings: Settings) -> Iterator[dg.DagsterInstance]:
+    # Dagster warns of its own use of its own beta parameters.
+    warnings.filterwarnings("ignore", category=dg.BetaWarning)
     os.environ.update(dagster_environment(settings))
     Path(os.environ["DAGSTER_HOME"]).mkdir(parents=True, exist_ok=True)
     with dg.DagsterInstance.get() as instance:

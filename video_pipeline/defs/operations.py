@@ -63,7 +63,7 @@ def _as_job(action: Callable[[Pipeline, str, Config], object]) -> dg.JobDefiniti
 
     # Dagster reads the config's type from this annotation.
     act.__annotations__["config"] = action.__annotations__["config"]
-    op = dg.op(name=f"{name}_op", out={}, required_resource_keys={RESOURCE_KEY})(act)
+    op = dg.op(name=f"{name}_op", required_resource_keys={RESOURCE_KEY})(act)
 
     @dg.job(name=name, description=action.__doc__, executor_def=dg.in_process_executor)
     def job() -> None:

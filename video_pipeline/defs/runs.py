@@ -25,6 +25,7 @@ NEEDS_A_PERSON = "videos need a person"
 
 # For a run to start, or its next step to be picked up: what Dagster's own run monitoring allows.
 _STARTING_LEASES = 6
+_SHORTEST_GRACE_SECONDS = 60
 _UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
     dg.DagsterRunStatus.NOT_STARTED,
@@ -108,4 +109,6 @@ def is_dead(record: dg.RunRecord, lease_seconds: float) -> bool:
     last_heard = record.update_timestamp.replace(tzinfo=UTC).timestamp()
     # A re-executed run inherits its parent's tag, which then lies before its own start.
     vouched = float(run.tags.get(_ALIVE_UNTIL, 0))
-    return time.time() > (vouched if vouched > last_heard else last_heard + max(_STARTING_LEASES * lease_seconds, 60))
+    return time.time() > (
+        vouched if vouched > last_heard else last_heard + max(_STARTING_LEASES * lease_seconds, _SHORTEST_GRACE_SECONDS)
+    )

@@ -102,20 +102,20 @@ class VideoRun:
     def _log(self, job: Lineage) -> bool:
         if job.sha256:
             metadata = video_metadata(job, self._pipeline.store)
-            self._context.log_event(
-                dg.AssetMaterialization(self._asset, None, metadata, job.key, self._provenance(job))
-            )
+            self._context.log_event(dg.AssetMaterialization(self._asset, None, metadata, job.key, self._provenance()))
             self._shown.add(job.key)
         elif job.state in AWAITING_PERSON:
             metadata = video_metadata(job, self._pipeline.store)
             self._context.log_event(dg.AssetObservation(self._asset, job.note, metadata, job.key))
         return True
 
-    def _provenance(self, job: Lineage) -> dict[str, Any]:
+    def _provenance(self) -> dict[str, Any]:
         """Without these, Dagster would call every video stale after each import."""
+        job_set = self._names.asset("video_jobs").to_user_string()
         return {
             "dagster/code_version": __version__,
-            f"dagster/input_data_version/{self._names.asset('video_jobs').to_user_string()}": JOB_SET_VERSION,
+            f"dagster/input_data_version/{job_set}": JOB_SET_VERSION,
+            f"dagster/input_event_pointer/{job_set}": "NULL",
         }
 
     def _plan_if_scattered(self, red: list[Lineage]) -> None:

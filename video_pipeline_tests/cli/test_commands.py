@@ -1,0 +1,144 @@
+"""The commands, each in a process of its own."""
+
+import csv
+import os
+import subprocess
+import sys
+
+import pytest
+
+from video_pipeline_tests.support.processes import ROOT
+
+
+def test_run_makes_the_videos_once_and_show_traces_them(sqlite_shop, atlas):
+    shop = sqlite_shop.buy_from(atlas)
+
+    printed = shop.cli("run", shop.plan_file)
+
+    job = shop.jobs()[1]
+    assert "2/2" in printed and job.uri in printed and "Warning" not in printed
+    shop.products.reverse()
+    assert "0 new, 2 reused" in shop.cli("run", shop.plan_file)
+    assert len(atlas.ledger) == 2 and shop.json("status")["jobs"] == {"complete": 2}
+
+    (copy := shop.folder / "downloaded.mp4").write_bytes(shop.pipeline.store.read(job.object_key))
+    for name in (job.key, "SKU-2", copy, job.attempts[0].remote_id):
+        [shown] = shop.json("show", name)["jobs"]
+        assert (shown["key"], shown["imports"][0]["row"], shown["history"][-1]["to_state"]) == (job.key, 3, "complete")
+    assert all(fact in shop.cli("show", job.key) for fact in ("row 3 of", job.attempts[0].remote_id, "A video of"))
+    assert job.key in shop.cli("show", "--import", 1)
+    assert "not a video that was made here" in shop.cli("show", shop.plan_file, expect=1)
+
+
+def test_a_trial_buys_only_its_products_and_a_spent_budget_exits_with_3(sqlite_shop, atlas):
+    shop = sqlite_shop.stock(5).buy_from(atlas)
+    shop.plan["budget"] = {"clips_per_day": 3}
+
+    shop.cli("run", shop.plan_file, "--sku", "SKU-4")
+    assert [bill.prompt for bill in atlas.ledger] == ["A video of Product 4."]
+
+    assert "used today's budget" in shop.cli("run", shop.plan_file, expect=3)
+    assert shop.states() == {"ready": 2, "complete": 3} and len(atlas.ledger) == 3
+
+
+def test_run_without_a_key_says_so_and_goes_on_once_it_is_set(sqlite_shop, atlas):
+    shop = sqlite_shop.buy_from(atlas)
+    shop.env[atlas.key_variable] = ""
+
+    assert atlas.key_variable in shop.cli("run", shop.plan_file, expect=3)
+
+    shop.env[atlas.key_variable] = atlas.key
+    shop.cli("run", shop.plan_file)
+    assert shop.states() == {"complete": 2}
+
+
+def test_run_refuses_bad_input_without_a_traceback(sqlite_shop):
+    shop = sqlite_shop
+    assert "could not read the catalog" in shop.cli("run", shop.plan_file, "--source", "gone.csv", expect=1)
+    shop.products.append(shop.product(1))
+    assert "Stops the import" in shop.cli("run", shop.plan_file, expect=1)
+
+
+def test_check_changes_nothing_and_reports_as_json_and_csv(sqlite_shop):
+    shop = sqlite_shop
+    shop.products[1]["price"] = "=HYPERLINK(1)"
+
+    report = shop.json("check", shop.plan_file, "--report", "report.csv")
+
+    assert not (shop.folder / "home").exists()
+    assert (report["accepted"], report["platform"], report["encoding"]) == (True, "plain", "utf-8")
+    assert (report["jobs"], report["clips_to_buy"]) == ({"new": 1, "reused": 0}, 1)
+    assert [(each["id"], each["price"], each["status"]) for each in report["products"]] == [
+        ("SKU-1", "1.50", "valid"),
+        ("SKU-2", None, "invalid"),
+    ]
+    [row] = csv.DictReader((shop.folder / "report.csv").read_text("utf-8-sig").splitlines())
+    assert (row["row"], row["field"], row["value"], row["action"]) == ("3", "price", "'=HYPERLINK(1)", "row_invalid")
+
+
+def test_a_catalogs_text_cannot_style_the_terminal(sqlite_shop):
+    sqlite_shop.products[1].update(sku="[/bold]\x1b[2J", price="[red]x")
+
+    printed = sqlite_shop.cli("check", sqlite_shop.plan_file)
+
+    assert '"[red]x"' in printed and "[/bold]" in printed and "\x1b" not in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["check", "gone.yaml"], 1, "gone.yaml: No such file"),
+        (["retry"], 2, "name the jobs"),
+        (["resolve", "SKU-1"], 2, "choose one of"),
+        (["pause", "--catalog", "shpo"], 1, "no catalog named `shpo`"),
+        (["show", "nothing"], 1, "names no job"),
+        (["providers", "atlass"], 1, "Did you mean `atlas`?"),
+    ],
+)
+def test_exit_statuses(sqlite_shop, arguments, status, message):
+    assert message in sqlite_shop.cli(*arguments, expect=status)
+
+
+def test_a_bad_setting_is_named(sqlite_shop):
+    sqlite_shop.env["VIDEO_PIPELINE_LEASE_SECONDS"] = "soon"
+
+    assert "VIDEO_PIPELINE_LEASE_SECONDS" in sqlite_shop.cli("status", expect=1)
+
+
+def test_providers_lists_models_and_tests_a_key_for_free(sqlite_shop, atlas):
+    shop = sqlite_shop.buy_from(atlas)
+    listed = {provider["name"]: provider for provider in shop.json("providers")}
+    assert atlas.model in [model["model"] for model in listed["atlas"]["models"]]
+
+    assert "the key works" in shop.cli("providers", "atlas", "--test", "--base-url", atlas.base_url)
+    shop.env[atlas.key_variable] = "wrong-key"
+    assert "bad_key" in shop.cli("providers", "atlas", "--test", "--base-url", atlas.base_url, expect=1)
+    assert not atlas.submits
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["status"], ["show", "SKU-1"]])
+def test_quick_commands_load_nothing_heavy(sqlite_shop, arguments):
+    sqlite_shop.import_()
+    sqlite_shop.env["PYTHONPROFILEIMPORTTIME"] = "1"
+
+    loaded = {line.rpartition("|")[2].strip() for line in sqlite_shop.cli(*arguments).splitlines()}
+
+    assert "typer" in loaded and not loaded & {"dagster", "pandas", "av", "boto3", "alembic"}
+
+
+def test_the_wheel_holds_a_sample_that_works_outside_the_checkout(tmp_path):
+    def run(*command, **env):
+        done = subprocess.run(command, cwd=tmp_path, env=os.environ | env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    run(sys.executable, "-m", "uv", "pip", "install", "--python", sys.executable, "--no-deps", "--target", "site", ROOT)
+    installed = {"PYTHONPATH": str(tmp_path / "site")}
+    assert str(tmp_path) in run(sys.executable, "-c", "import video_pipeline as p; print(p.__file__)", **installed)
+
+    run(sys.executable, "-m", "video_pipeline", "init", "shop", **installed)
+
+    assert "12/12" in run(
+        sys.executable, "-m", "video_pipeline", "run", "shop/data/plan.yaml", "--limit", "1", **installed
+    )
+    assert (tmp_path / "shop" / "workspace.yaml").is_file()

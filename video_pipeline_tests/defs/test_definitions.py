@@ -1,0 +1,305 @@
+"""The definitions, run in this process on a real Dagster instance."""
+
+import dagster as dg
+import pytest
+from dagster_aws.s3 import S3Resource
+
+from video_pipeline.definitions import PipelineResource, build_definitions
+from video_pipeline.defs import runs
+from video_pipeline.defs.names import Names
+from video_pipeline.defs.partitions import retire_replaced
+from video_pipeline.jobs import outbox, reviewing
+from video_pipeline.jobs.outbox import Partition, as_batches
+from video_pipeline.jobs.video_jobs import JobFilter
+from video_pipeline_tests.simulator import Fault
+from video_pipeline_tests.support.shop import Shop
+
+pytestmark = pytest.mark.filterwarnings("ignore::dagster.BetaWarning")
+NAMES = Names("shop")
+VIDEO = NAMES.asset("video")
+
+
+class Location:
+    """Does by hand what the daemon would."""
+
+    def __init__(self, shop, instance):
+        self.shop, self.instance = shop, instance
+
+    @property
+    def definitions(self):
+        self.shop.save()
+        settings = self.shop.pipeline.settings
+        stated = {"home": str(settings.home), "database_url": settings.database_url, "storage": settings.storage}
+        return build_definitions(self.shop.folder, PipelineResource(**stated, s3=S3Resource()))
+
+    def execute(self, job, config=None, tags=None):
+        quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+        job = self.definitions.resolve_job_def(job)
+        return job.execute_in_process((config or {}) | quiet, self.instance, raise_on_error=False, tags=tags)
+
+    def operate(self, action, **config):
+        return self.execute(f"{action}_videos", {"ops": {action: {"config": config}}})
+
+    def materialize(self, first, last=None):
+        """As a person does."""
+        return self.execute("shop_videos", tags={runs.RANGE_START: first, runs.RANGE_END: last or first})
+
+    def tick(self):
+        definitions = self.definitions
+        resources = definitions.resources
+        with dg.build_sensor_context(instance=self.instance, definitions=definitions, resources=resources) as context:
+            return definitions.resolve_sensor_def("shop_video_sensor").evaluate_tick(context).run_requests
+
+    def settle(self):
+        requests = self.tick()
+        for request in requests:
+            self.execute(request.job_name, request.run_config, request.tags)
+        assert not self.tick()
+        return requests
+
+    def colours(self):
+        keys = self.instance.get_dynamic_partitions(NAMES.partitions_name)
+        statuses = self.instance.get_status_by_partition(VIDEO, keys, NAMES.partitions)
+        names = {"MATERIALIZED": "green", "FAILED": "red"}
+        return [names[status.name] if (status := statuses[key]) else "missing" for key in keys]
+
+
+@pytest.fixture
+def instance():
+    with dg.instance_for_test() as instance:
+        yield instance
+
+
+@pytest.fixture
+def dagster(sqlite_shop, atlas, instance):
+    return Location(sqlite_shop.buy_from(atlas), instance)
+
+
+def test_a_partition_explains_its_video(shop, atlas, instance):
+    dagster = Location(shop.buy_from(atlas), instance)
+    assert dagster.execute("shop_import").success
+
+    [request] = dagster.settle()
+
+    first, last = shop.jobs()
+    assert (request.tags[runs.RANGE_START], request.tags[runs.RANGE_END]) == (first.key, last.key)
+    assert dagster.colours() == ["green", "green"]
+    [record] = instance.fetch_materializations(dg.AssetRecordsFilter(VIDEO, asset_partitions=[last.key]), 9).records
+    shown = {name: entry.value for name, entry in record.asset_materialization.metadata.items()}
+    assert (shown["import_id"], shown["row"], shown["sha256"], shown["uri"]) == (1, 3, last.sha256, last.uri)
+    assert (shown["prompt"], shown["cost_usd"]) == ("A video of Product 2.", float(last.usd))
+    assert shown["poster"].startswith("![poster frame](data:image/jpeg")
+    assert [row.data["remote_id"] for row in shown["attempts"].records] == [last.attempts[0].remote_id]
+
+
+def test_a_rejected_import_fails_visibly_and_leaves_the_current_one(dagster):
+    dagster.execute("shop_import")
+    dagster.shop.products.append(dagster.shop.product(1))
+
+    result = dagster.execute("shop_import")
+
+    assert not result.success and "Import 2 is rejected" in str(result.get_step_failure_events()[0])
+    [raw] = result.get_asset_materialization_events()
+    assert raw.materialization.metadata["findings"].value.records[0].data["action"] == "stop_import"
+    assert dagster.shop.states() == {"ready": 2}
+
+
+def test_a_failed_range_keeps_its_greens_and_a_person_retries_once(dagster, atlas):
+    shop = dagster.shop.stock(3)
+    atlas.refuse_prompts = lambda prompt: "2" in prompt
+    shop.import_()
+    dagster.settle()
+    keys = [job.key for job in shop.jobs()]
+    [observed] = dagster.instance.fetch_observations(VIDEO, 9).records
+    assert f"video-pipeline retry {keys[1]}" in observed.asset_observation.metadata["next_step"].value
+
+    assert not dagster.materialize(keys[0], keys[2]).success
+    assert (dagster.colours(), atlas.submits) == (["green", "red", "green"], 4)
+
+    atlas.refuse_prompts = lambda prompt: False
+    assert dagster.materialize(keys[0], keys[2]).success
+    assert (dagster.colours(), atlas.submits) == (["green"] * 3, 5)
+
+
+def test_materializing_never_sends_an_unknown_submit_or_an_unwanted_job(sqlite_shop, start_simulator, instance):
+    runway = start_simulator("runway")
+    dagster = Location(shop := sqlite_shop.stock(1).buy_from(runway), instance)
+    runway.inject(Fault.LOST_REPLY)
+    shop.run()
+    shop.products.append(shop.product(2))
+    dagster.execute("shop_import")
+    unknown, unwanted = (job.key for job in shop.jobs())
+    shop.products.pop()
+    shop.import_()
+
+    dagster.materialize(unknown, unwanted)
+    assert runway.submits == 1
+
+    assert dagster.operate(
+        "resolve", keys=[unknown], resolution="adopt", remote_id=runway.ledger[0].remote_id, by="me"
+    ).success
+    dagster.settle()
+    assert dagster.colours()[0] == "green" and runway.submits == 1
+    assert any(row.actor.startswith("me, Dagster") for row in shop.rows("history"))
+
+
+def test_scattered_changes_share_one_run_with_exact_colours(dagster):
+    shop = dagster.shop.stock(9)
+    shop.run()
+    dagster.settle()
+    with shop.turn() as queue:
+        reviewing.reject(queue, JobFilter(skus=["SKU-1", "SKU-3", "SKU-5", "SKU-7"]), "dull")
+
+    [request] = dagster.settle()
+
+    assert request.job_name == "shop_videos_by_key"
+    assert dagster.colours() == ["red", "green"] * 4 + ["green"]
+    assert dagster.operate("reject", skus=["SKU-3"], reason="dull", new_take=True).success
+    dagster.settle()
+    assert dagster.colours()[:4] == ["red", "green", "green", "green"]
+
+
+def test_the_sensor_requests_only_what_can_advance(dagster, atlas):
+    shop = dagster.shop.stock(4)
+    shop.plan["budget"] = {"clips_per_day": 3}
+    shop.template["review"] = "manual"
+    shop.import_()
+    assert dagster.operate("pause", catalog="shop").success
+    assert not dagster.tick()
+
+    dagster.operate("resume")
+    dagster.settle()
+    assert (dagster.colours(), len(atlas.ledger)) == (["missing"] * 4, 3)
+
+    assert dagster.operate("approve", catalog="shop").success
+    dagster.settle()
+    assert dagster.colours() == ["green"] * 3 + ["missing"]
+
+
+def test_an_operator_job_refuses_an_empty_choice(dagster):
+    assert "Name the jobs" in str(dagster.operate("retry").get_step_failure_events()[0])
+
+
+def test_a_new_dagster_instance_is_told_everything(dagster, atlas):
+    dagster.shop.import_()
+    dagster.settle()
+
+    with dg.instance_for_test() as fresh:
+        elsewhere = Location(dagster.shop, fresh)
+        elsewhere.settle()
+        assert (elsewhere.colours(), len(atlas.ledger)) == (["green"] * 2, 2)
+
+
+def test_a_silent_run_is_failed_and_its_jobs_taken_up(dagster):
+    dagster.shop.import_()
+    [request] = dagster.tick()
+    job = dagster.definitions.resolve_job_def(request.job_name)
+    run = dagster.instance.create_run_for_job(job, tags=request.tags, status=dg.DagsterRunStatus.STARTED)
+    assert not dagster.tick()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runs, "_STARTING_LEASES", 0)
+        patch.setattr(runs, "_SHORTEST_GRACE_SECONDS", -1)
+        dagster.settle()
+
+    assert dagster.instance.get_run_by_id(run.run_id).is_failure
+    assert dagster.colours() == ["green"] * 2
+
+
+def test_prune_retires_replaced_partitions_and_a_revived_job_gets_its_own_back(dagster):
+    shop = dagster.shop
+    shop.run()
+    dagster.settle()
+    shop.products[0]["name"] = "Renamed"
+    shop.run()
+    dagster.settle()
+
+    assert retire_replaced(dagster.instance, shop.pipeline, NAMES) == 1
+    assert sorted(dagster.instance.get_dynamic_partitions(NAMES.partitions_name)) == sorted(j.key for j in shop.jobs())
+
+    shop.products[0]["name"] = "Product 1"
+    shop.import_()
+    dagster.settle()
+    assert dagster.colours() == ["green"] * 3
+
+
+def test_checks(dagster):
+    dagster.shop.products[0]["price"] = "free"
+    dagster.shop.template["review"] = "manual"
+
+    invalid_rows, *_ = dagster.execute("shop_import").get_asset_check_evaluations()
+    dagster.settle()
+    config = {"ops": {"shop_check_health": {"config": {"review_backlog": 0}}}}
+    health = dagster.execute("shop_health", config).get_asset_check_evaluations()
+
+    assert (invalid_rows.check_name, invalid_rows.passed) == ("no_invalid_rows", False)
+    assert {check.check_name: check.passed for check in health} == {
+        "unknown_submits": True,
+        "queue_age_hours": True,
+        "review_backlog": False,
+    }
+
+
+def test_objects_go_to_s3_through_the_users_resource(sqlite_shop, atlas, postgres, s3_server, instance):
+    shop, storage = sqlite_shop.buy_from(atlas), s3_server.new_storage()
+    resource = PipelineResource(
+        home=str(shop.folder),
+        database_url=postgres.new_database(),
+        storage=storage,
+        s3=S3Resource(endpoint_url=s3_server.url),
+    )
+    definitions = build_definitions([shop.save()], resource)
+
+    assert definitions.resolve_job_def("shop_import").execute_in_process(instance=instance).success
+
+    listed = s3_server.client.list_objects_v2(Bucket="videos", Prefix=storage.removeprefix("s3://videos/") + "/images")
+    assert listed["KeyCount"] == 1
+
+
+def test_several_plans_merge_into_a_users_location_and_a_bad_one_breaks_no_other(tmp_path):
+    Shop(tmp_path, catalog="spring-2027").save()
+    Shop(tmp_path, catalog="autumn").save()
+    Shop(tmp_path, catalog="spring_2027").save()
+    bad_cron = Shop(tmp_path, catalog="nightly")
+    bad_cron.plan["schedule"] = "at two"
+    bad_cron.save()
+    (tmp_path / "broken.yaml").write_text("catalog: [")
+
+    @dg.asset(deps=[dg.AssetKey(["autumn", "video_jobs"])])
+    def report(s3: S3Resource): ...
+
+    merged = dg.Definitions.merge(dg.Definitions([report], resources={"s3": S3Resource()}), build_definitions(tmp_path))
+
+    dg.Definitions.validate_loadable(merged)
+    specs = {spec.key.to_user_string(): spec for spec in merged.resolve_all_asset_specs()}
+    assert {"report", "autumn/video", "spring-2027/video"} <= set(specs)
+    broken = " ".join(spec.description for key, spec in specs.items() if key.startswith("broken_plan"))
+    assert all(cause in broken for cause in ("not valid YAML", "not a cron schedule", "has this name too"))
+
+
+def test_only_long_stretches_become_ranges():
+    def shapes(*positions):
+        return [(*batch.span, batch.is_range) for batch in as_batches([Partition(n, str(n)) for n in positions])]
+
+    assert shapes() == []
+    assert shapes(1, 2, 3, 7) == [(1, 3, True), (7, 7, True)]
+    assert shapes(1, 3, 5, 7, *range(10, 70), 99) == [(10, 69, True), (1, 99, False)]
+
+
+def test_an_idle_tick_reads_neither_all_jobs_nor_all_partitions(dagster, monkeypatch):
+    """Counts SQLite's own instructions, which must not grow with the catalog."""
+    shop, costs = dagster.shop, []
+    shop.plan["budget"] = {"clips_per_day": 0}
+    monkeypatch.setattr(dg.DagsterInstance, "get_dynamic_partitions", None)
+    for products in (10, 3000):
+        shop.stock(products).import_()
+        assert not dagster.tick()
+        instructions = []
+        with shop.pipeline.database.read() as tx:
+            tx.connection.connection.set_progress_handler(lambda counted=instructions: counted.append(1), 10)
+            assert not outbox.next_wave(tx, "shop")
+            tx.connection.connection.set_progress_handler(None, 0)
+        assert outbox.register_partitions(shop.pipeline.database, "shop", shop.rows("outbox")[0].dagster_id, None) == 0
+        costs.append(len(instructions))
+
+    assert costs[1] <= costs[0] + 5
