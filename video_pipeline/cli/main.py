@@ -9,7 +9,14 @@ from typing import Annotated
 import typer
 
 from video_pipeline import __version__
-from video_pipeline.cli import catalog_commands, operating_commands, reading_commands, upkeep_commands, work_commands
+from video_pipeline.cli import (
+    catalog_commands,
+    delivery_commands,
+    operating_commands,
+    reading_commands,
+    upkeep_commands,
+    work_commands,
+)
 from video_pipeline.cli.common import Exit
 from video_pipeline.errors import PipelineError
 
@@ -32,6 +39,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         operating_commands.approve,
         operating_commands.reject,
     ],
+    "Deliver": [delivery_commands.preview, delivery_commands.review, delivery_commands.export, delivery_commands.costs],
     "Upkeep": [upkeep_commands.verify, upkeep_commands.prune],
 }
 

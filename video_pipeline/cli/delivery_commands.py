@@ -1,0 +1,121 @@
+"""preview, review, export and costs."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from video_pipeline.cli.common import (
+    AsJson,
+    CatalogOption,
+    Exit,
+    PlanFile,
+    Skus,
+    SourceOption,
+    finish,
+    open_pipeline,
+    print_json,
+)
+from video_pipeline.errors import PipelineError
+
+_PRODUCTS_PREVIEWED = 2
+_DAY = ["%Y-%m-%d"]
+
+
+def preview(
+    plan: PlanFile,
+    skus: Skus = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="So many products; 2 by default.")] = None,
+    locales: Annotated[
+        list[str] | None, typer.Option("--locale", metavar="CODE", help="Only this; repeatable.")
+    ] = None,
+    source: SourceOption = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="JPEG or PNG.")] = Path("preview.jpg"),
+    as_json: AsJson = False,
+) -> None:
+    """A contact sheet of each video's input frame, captions and prompt. Buys nothing."""
+    from video_pipeline.plan.loading import load_plan
+
+    if output.suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise typer.BadParameter("name a .jpg or .png file", param_hint="--output")
+    loaded = load_plan(plan)
+    from video_pipeline.cli.delivery_view import print_preview
+    from video_pipeline.imports.importing import Trial
+    from video_pipeline.preview import preview_plan
+    from video_pipeline.settings import Settings
+
+    chosen = Trial(limit or (None if skus else _PRODUCTS_PREVIEWED), skus or ())
+    made = preview_plan(Settings.load(), loaded, chosen, locales or (), source)
+    made.sheet.save(output, quality=90)
+    if as_json:
+        print_json({"file": str(output), "shown": made.shown, "videos": made.videos, "findings": made.findings})
+    else:
+        print_preview(made, output)
+
+
+def review(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")] = 3001,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    url: Annotated[str | None, typer.Option(help="The page's address behind an HTTPS proxy.")] = None,
+) -> None:
+    """Serve the page on which a colleague watches, approves and rejects clips."""
+    from video_pipeline.review.server import serve
+
+    def announce(link: str) -> None:
+        print(f"Review at {link}\nAnyone who has this link can approve and reject. Ctrl+C stops.", flush=True)
+
+    with open_pipeline(create=True) as pipeline:
+        serve(pipeline, host, port, url, announce)
+
+
+def export(
+    name: Annotated[str | None, typer.Argument(metavar="[PLAN_OR_CATALOG]", help="Every catalog by default.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Publish the videos, and replace the manifest and the feeds, by the plan as it was last imported."""
+    from video_pipeline.cli.delivery_view import print_export
+    from video_pipeline.delivery.export import MISSING, export_catalog, exportable_catalogs
+    from video_pipeline.plan.loading import load_plan
+
+    # A catalog's name holds neither a dot nor a slash.
+    if name and ("." in name or "/" in name):
+        name = load_plan(Path(name)).catalog
+    with open_pipeline() as pipeline:
+        with pipeline.database.read() as tx:
+            catalogs = [name] if name else exportable_catalogs(tx)
+        if not catalogs:
+            raise PipelineError("there is nothing to export; run `video-pipeline import PLAN` first")
+        exports = [export_catalog(pipeline, catalog) for catalog in catalogs]
+    if as_json:
+        print_json({"exports": exports})
+    else:
+        for each in exports:
+            print_export(each)
+    finish(Exit.AWAITING if any(MISSING in each.withheld for each in exports) else Exit.DONE)
+
+
+def costs(
+    by: Annotated[
+        Literal["day", "month", "catalog", "import", "template", "model"], typer.Option(help="One row for each.")
+    ] = "month",
+    since: Annotated[datetime | None, typer.Option(formats=_DAY, metavar="YYYY-MM-DD", help="First UTC day.")] = None,
+    until: Annotated[datetime | None, typer.Option(formats=_DAY, metavar="YYYY-MM-DD", help="Last UTC day.")] = None,
+    catalog: CatalogOption = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print every attempt as CSV, with its remote id.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """The bill: what was billed, estimated, lost and saved by reuse."""
+    from video_pipeline.cli.delivery_view import print_costs
+    from video_pipeline.jobs import costs as bill
+
+    if as_csv and as_json:
+        raise typer.BadParameter("choose --csv or --json, not both")
+    if since and until and since > until:
+        raise typer.BadParameter("--since lies after --until")
+    period = bill.Period(since and since.date(), until and until.date(), catalog)
+    with open_pipeline() as pipeline, pipeline.database.read() as tx:
+        if as_csv:
+            print(bill.attempts_csv(tx, period), end="")
+        else:
+            (print_json if as_json else print_costs)(bill.costs(tx, bill.Grouping(by), period))

@@ -1,0 +1,71 @@
+"""A preview, an export and the bill in the terminal."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from video_pipeline.cli.terminal import plain, print_facts, print_table, say
+from video_pipeline.money import dollars
+from video_pipeline.words import counted
+
+if TYPE_CHECKING:
+    from video_pipeline.delivery.export import Export
+    from video_pipeline.jobs.costs import Amount, Costs
+    from video_pipeline.preview import Preview
+
+
+def print_preview(preview: "Preview", file: Path) -> None:
+    for finding in preview.findings:
+        say(f"{finding.product_id or finding.value}, {finding.field}: {finding.reason}", "yellow")
+    say(f"Wrote {file}, with {counted(preview.shown, 'video')}. Nothing was bought.")
+    if left_out := preview.videos - preview.shown:
+        say(f"{left_out:,} more did not fit; narrow the choice with --sku or --locale.")
+
+
+def print_export(export: "Export") -> None:
+    from video_pipeline.delivery.export import MISSING
+
+    say(f"{export.catalog}: exported {counted(export.videos, 'video')} of import {export.import_id}", "bold")
+    changes = f"{counted(export.copied, 'video')} copied, {counted(export.removed, 'file')} removed"
+    print_facts(
+        [
+            ("Manifest", export.manifest_uri),
+            ("Public", changes if export.copied or export.removed else None),
+            ("Stand-ins", f"{export.stand_ins:,}, until their successors are complete" if export.stand_ins else None),
+            ("Withheld", _reasons(export.withheld)),
+        ]
+    )
+    print_facts((f"{feed.platform} {feed.locale}", f"{feed.url}  {counted(feed.rows, 'row')}") for feed in export.feeds)
+    for feed in export.feeds:
+        if feed.skipped:
+            say(f"{feed.platform} {feed.locale} skips {_reasons(feed.skipped)}", "yellow")
+    if MISSING in export.withheld:
+        say("`video-pipeline verify --repair` gets the missing videos back, free of charge.", "yellow")
+
+
+def print_costs(costs: "Costs") -> None:
+    if not costs.groups:
+        say("Nothing was sent to a provider in this period.")
+        return
+    rows = [
+        (name, f"{bill.total.clips:,}", *map(_money, (bill.billed, bill.estimated, bill.total, bill.saved_by_reuse)))
+        for name, bill in [*costs.groups.items(), ("All", costs.all)]
+    ]
+    amounts = ("Clips", "Billed", "Estimated", "Total", "Reuse saved")
+    print_table((costs.by.title(), *amounts), [*rows[:-1], [plain(cell, "bold") for cell in rows[-1]]], right=amounts)
+    if losses := [name for name, amount in costs.all.losses().items() if amount.clips]:
+        say("\nOf the total:")
+        header = [name.replace("_", " ").capitalize() for name in losses]
+        lost = ((name, *(_money(bill.losses()[loss]) for loss in losses)) for name, bill in costs.groups.items())
+        print_table((costs.by.title(), *header), lost, right=header)
+    if unpriced := costs.all.total.unpriced_clips:
+        say(f"\nNo price is known for {counted(unpriced, 'clip')}; `usd_per_clip` prices those bought from now on.")
+
+
+def _money(amount: "Amount") -> str:
+    if amount.usd is None and amount.known_usd:
+        return f"{dollars(amount.known_usd)} + unknown"
+    return dollars(amount.usd)
+
+
+def _reasons(counts: dict[str, int]) -> str:
+    return "; ".join(f"{count:,} ({reason})" for reason, count in counts.items())

@@ -1,0 +1,97 @@
+"""The `video_feed` asset, and the sensor that keeps it current."""
+
+import time
+from typing import Any
+
+import dagster as dg
+
+from video_pipeline.defs import runs
+from video_pipeline.defs.names import Names
+from video_pipeline.defs.resources import PipelineResource
+from video_pipeline.delivery.export import Export, export_catalog
+from video_pipeline.delivery.freshness import why_stale
+
+# After two failures in a row, so that a store that is down does not fill the list of runs.
+_RETRY_SECONDS = 300
+
+
+def feed_definitions(names: Names) -> dg.Definitions:
+    @dg.asset(
+        key=names.asset("video_feed"),
+        deps=[names.asset("video")],
+        group_name=names.group,
+        kinds={"csv"},
+        description="The manifest and each market's feeds. Lists what may be published now, whatever else is red.",
+    )
+    def video_feed(context: dg.AssetExecutionContext, video_pipeline: PipelineResource) -> dg.MaterializeResult[None]:
+        with (
+            video_pipeline.open() as pipeline,
+            runs.heartbeat(context.instance, context.run.run_id, pipeline.settings.lease_seconds),
+        ):
+            return dg.MaterializeResult(metadata=_metadata(export_catalog(pipeline, names.catalog)))
+
+    job = dg.define_asset_job(
+        names.of("feed"),
+        dg.AssetSelection.assets(video_feed),
+        description="Publishes the videos and replaces the manifest and the feeds.",
+        executor_def=dg.in_process_executor,
+    )
+
+    @dg.sensor(
+        name=names.of("feed_sensor"),
+        job=job,
+        description="Exports after an import, a completion, a rejection or the end of a listed price.",
+        minimum_interval_seconds=30,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def feed_sensor(context: dg.SensorEvaluationContext, video_pipeline: PipelineResource) -> Any:
+        with video_pipeline.open() as pipeline:
+            # Before the staleness, or an export that ends in between would be asked for again.
+            if _is_exporting(context.instance, names, pipeline.settings.lease_seconds):
+                return dg.SkipReason("An export is under way.")
+            reason = why_stale(pipeline, names.catalog)
+        if not reason:
+            return dg.SkipReason("Nothing has changed since the last export.")
+        if _keeps_failing(context.instance, names):
+            return dg.SkipReason(f"The last exports failed; trying again every {_RETRY_SECONDS // 60} minutes.")
+        return dg.RunRequest(tags={"video-pipeline/reason": reason})
+
+    return dg.Definitions(assets=[video_feed], jobs=[job], sensors=[feed_sensor])
+
+
+def _is_exporting(instance: dg.DagsterInstance, names: Names, lease_seconds: float) -> bool:
+    return any(
+        record.dagster_run.job_name == names.of("feed") and not runs.is_dead(record, lease_seconds)
+        for record in runs.unfinished_runs(instance, names)
+    )
+
+
+def _keeps_failing(instance: dg.DagsterInstance, names: Names) -> bool:
+    latest = instance.get_run_records(dg.RunsFilter(job_name=names.of("feed")), limit=2)
+    failed = [record for record in latest if record.dagster_run.status == dg.DagsterRunStatus.FAILURE]
+    return len(failed) == 2 and time.time() < (failed[0].end_time or 0) + _RETRY_SECONDS
+
+
+def _metadata(export: Export) -> dict[str, Any]:
+    feeds = [
+        dg.TableRecord(
+            {
+                "platform": feed.platform,
+                "market": feed.locale,
+                "rows": feed.rows,
+                "skipped": "; ".join(f"{count:,}: {reason}" for reason, count in feed.skipped.items()),
+                "url": feed.url,
+            }
+        )
+        for feed in export.feeds
+    ]
+    return {
+        "dagster/uri": dg.MetadataValue.path(export.manifest_uri),
+        "dagster/row_count": export.videos,
+        "import": export.import_id,
+        "stand_ins": export.stand_ins,
+        "withheld": dg.MetadataValue.json(export.withheld),
+        "copied": export.copied,
+        "removed": export.removed,
+        **({"feeds": dg.MetadataValue.table(feeds)} if feeds else {}),
+    }

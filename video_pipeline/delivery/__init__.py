@@ -1,0 +1,1 @@
+"""From complete videos to the manifest and the ad platforms' feeds."""

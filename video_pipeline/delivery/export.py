@@ -1,0 +1,169 @@
+"""One export: publish the videos, replace the files that name them, then remove what nothing names any more."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from video_pipeline.db import tables
+from video_pipeline.db.database import Transaction
+from video_pipeline.delivery.feeds import Feed, Link, build_feed
+from video_pipeline.delivery.freshness import Mark, mark_of
+from video_pipeline.delivery.listing import Listing, list_videos
+from video_pipeline.delivery.manifest import manifest_csv
+from video_pipeline.delivery.public_folder import PublicFolder
+from video_pipeline.delivery.turns import export_turn
+from video_pipeline.errors import PipelineError, did_you_mean
+from video_pipeline.jobs.identity import TRIAL_SUFFIX, trial_of
+from video_pipeline.jobs.states import ImportStatus
+from video_pipeline.pipeline import Pipeline
+from video_pipeline.plan.loading import from_stored_form
+from video_pipeline.plan.model import Destinations, Plan, Platform
+from video_pipeline.plan.values import parse_locale
+
+MISSING = "missing from the store"
+# If copying took longer, the queue is read again before the feeds are written.
+_FRESH_SECONDS = 30
+_imports = tables.catalog_import.c
+
+
+@dataclass(frozen=True)
+class FeedFile:
+    platform: Platform
+    locale: str
+    uri: str
+    url: str
+    rows: int
+    skipped: dict[str, int]
+    """What the platform would refuse, by reason."""
+
+
+@dataclass
+class Export:
+    catalog: str
+    import_id: int
+    manifest_uri: str
+    videos: int
+    stand_ins: int
+    """Of the videos, those listed only until their successors are complete."""
+    withheld: dict[str, int]
+    """Wanted jobs without a listed video, by reason."""
+    feeds: list[FeedFile] = field(default_factory=list)
+    copied: int = 0
+    removed: int = 0
+
+
+class _View(NamedTuple):
+    """The catalog at one instant."""
+
+    plan: Plan
+    listing: Listing
+    mark: Mark
+
+
+def export_catalog(pipeline: Pipeline, catalog: str) -> Export:
+    """Follows the plan that was stored with the catalog's current import."""
+    with pipeline.database.read() as tx:
+        _require_import(tx, catalog)
+    with export_turn(pipeline.database, catalog) as check_turn:
+        return _Exporter(pipeline, catalog, check_turn).run()
+
+
+def exportable_catalogs(tx: Transaction) -> list[str]:
+    return sorted(name for name in tx.scalars(select(tables.catalog.c.name)) if not name.endswith(TRIAL_SUFFIX))
+
+
+class _Exporter:
+    def __init__(self, pipeline: Pipeline, catalog: str, check_turn: Callable[[], None]) -> None:
+        self._database, self._store = pipeline.database, pipeline.store
+        self._catalog, self._check_turn = catalog, check_turn
+        self._private_manifest_key = f"videos/{catalog}/manifest.csv"
+        self._folders: dict[str, PublicFolder] = {}
+        self._named: set[str] = set()
+        self._copied = 0
+
+    def run(self) -> Export:
+        view = self._publish_videos()
+        destinations = view.plan.destinations
+        export = self._write_public(view, destinations) if destinations else self._write_private(view)
+        export.copied = self._copied
+        export.removed = sum(folder.remove_all_but(self._named) for folder in self._folders.values())
+        view.mark.save(self._store, self._catalog)
+        return export
+
+    def _publish_videos(self) -> _View:
+        while True:
+            view = self._read()
+            started = time.monotonic()
+            if view.plan.destinations:
+                self._copied += self._folders[view.plan.destinations.prefix].publish(view.listing.videos)
+            if time.monotonic() - started < _FRESH_SECONDS:
+                return view
+
+    def _read(self) -> _View:
+        with self._database.read() as tx:
+            pointer = select(tables.catalog.c.current_import_id).filter_by(name=self._catalog).scalar_subquery()
+            current = tx.execute(select(*_imports["id", "plan", "plan_file"]).where(_imports.id == pointer)).one()
+            plan = from_stored_form(current.plan, current.plan_file)
+            listing = list_videos(tx, plan)
+            listing.videos.sort()
+            mark = mark_of(tx, current.id, listing.prices_until)
+            prefixes = _prefixes_ever_used(tx, self._catalog)
+        for prefix in prefixes.difference(self._folders):
+            self._folders[prefix] = PublicFolder(self._store, prefix, self._catalog, self._check_turn)
+        return _View(plan, listing, mark)
+
+    def _write_private(self, view: _View) -> Export:
+        links = [(self._store.uri(video.object_key), video) for video in view.listing.videos]
+        return self._write_manifest(view, self._private_manifest_key, links)
+
+    def _write_public(self, view: _View, destinations: Destinations) -> Export:
+        folder = self._folders[destinations.prefix]
+        published = [(folder.video_key(video), video) for video in view.listing.videos if folder.holds(video)]
+        self._named.update(key for key, _ in published)
+        links = [(folder.url(key, destinations.base_url), video) for key, video in published]
+        files = []
+        for platform, locale, feed in _feeds(view.plan, destinations, links):
+            self._replace(key := folder.feed_key(platform, locale), feed.content)
+            url = folder.url(key, destinations.base_url)
+            files.append(FeedFile(platform, locale, self._store.uri(key), url, feed.rows, dict(feed.skipped)))
+        export = self._write_manifest(view, folder.manifest_key, links)
+        export.feeds = files
+        self._store.delete(self._private_manifest_key)
+        return export
+
+    def _write_manifest(self, view: _View, key: str, links: list[Link]) -> Export:
+        self._replace(key, manifest_csv(links))
+        withheld = view.listing.withheld + Counter({MISSING: len(view.listing.videos) - len(links)})
+        stand_ins = sum(video.is_stand_in for _, video in links)
+        return Export(self._catalog, view.mark.import_id, self._store.uri(key), len(links), stand_ins, dict(withheld))
+
+    def _replace(self, key: str, content: bytes) -> None:
+        self._check_turn()
+        self._store.replace(key, content)
+        self._named.add(key)
+
+
+def _feeds(plan: Plan, destinations: Destinations, links: list[Link]) -> Iterator[tuple[Platform, str, Feed]]:
+    for locale in filter(parse_locale, plan.locales):
+        market = [link for link in links if link[1].slot.locale == locale]
+        for platform, choice in destinations.feeds.items():
+            yield platform, locale, build_feed(plan, platform, choice, market)
+
+
+def _prefixes_ever_used(tx: Transaction, catalog: str) -> set[str]:
+    """What was published under an earlier plan has to be taken down too."""
+    stated = select(_imports.plan["destinations"]).filter_by(catalog=catalog, status=ImportStatus.ACCEPTED)
+    return {each.get("prefix", Destinations().prefix) for each in tx.scalars(stated) if each is not None}
+
+
+def _require_import(tx: Transaction, catalog: str) -> None:
+    if catalog in (known := exportable_catalogs(tx)):
+        return
+    if tx.scalar(select(tables.catalog.c.name).filter_by(name=trial_of(catalog))):
+        raise PipelineError(f"`{catalog}` has only had a trial, which is never published; import the whole catalog")
+    hint = did_you_mean(catalog, known) or " Run `video-pipeline import PLAN` first."
+    raise PipelineError(f"no catalog named `{catalog}` has been imported.{hint}")

@@ -1,0 +1,110 @@
+"""Each platform's feed for one market. Machines read these, so every id stays exactly as the shop wrote it."""
+
+import csv
+import io
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from video_pipeline.delivery.listing import Video
+from video_pipeline.plan.feed_limits import FEED_LIMITS, is_chosen
+from video_pipeline.plan.model import Plan, Platform, VideoChoice
+
+_GOOGLE_VIDEOS_PER_ITEM = 10
+_META_VIDEOS_PER_ITEM = 20
+_TIKTOK_ITEMS_PER_ROW = 20
+
+Link = tuple[str, Video]
+"""A video with its public URL."""
+_Rows = Iterator[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Feed:
+    content: bytes
+    rows: int
+    skipped: Counter[str]
+    """By reason."""
+
+
+def build_feed(plan: Plan, platform: Platform, choice: VideoChoice, links: Iterable[Link]) -> Feed:
+    skipped: Counter[str] = Counter()
+    accepted = []
+    for url, video in links:
+        if not is_chosen(choice, video.slot.template, video.slot.variant, video.slot.aspect_ratio):
+            continue
+        if refusal := FEED_LIMITS[platform].refusal(video.seconds, (video.width, video.height), video.size_bytes):
+            skipped[refusal] += 1
+        elif not video.item_ids:
+            skipped["the product has no usable item id"] += 1
+        else:
+            accepted.append((url, video))
+    header, *rows = _FORMATS[platform](sorted(accepted, key=_preference(plan, choice)), skipped)
+    text = io.StringIO()
+    csv.writer(text).writerows([header, *rows])
+    return Feed(text.getvalue().encode(), len(rows), +skipped)
+
+
+def _preference(plan: Plan, choice: VideoChoice) -> Callable[[Link], tuple[str, int, int, int]]:
+    """The order of the feed's own lists; without one, names go by the alphabet and ratios as in the plan."""
+    templates, ratios = choice.templates or sorted(plan.templates), choice.aspect_ratios or plan.aspect_ratios
+    variants = {name: choice.variants or sorted(template.variants) for name, template in plan.templates.items()}
+
+    def rank(link: Link) -> tuple[str, int, int, int]:
+        product_id, template, variant, _, ratio = link[1].slot
+        return product_id, templates.index(template), variants[template].index(variant), ratios.index(ratio)
+
+    return rank
+
+
+def _google(links: list[Link], skipped: Counter[str]) -> _Rows:
+    yield "id", "video_link"
+    for item_id, own in _by_item(links, _GOOGLE_VIDEOS_PER_ITEM, skipped).items():
+        yield item_id, ",".join(url.replace(",", "%2C") for url, _ in own)
+
+
+def _meta(links: list[Link], skipped: Counter[str]) -> _Rows:
+    items = _by_item(links, _META_VIDEOS_PER_ITEM, skipped)
+    widest = max(map(len, items.values()), default=1)
+    yield "id", *(f"video[{number}].{column}" for number in range(widest) for column in ("url", "tag[0]"))
+    for item_id, own in items.items():
+        cells = [cell for url, video in own for cell in (url, _tag(video))]
+        yield item_id, *cells, *[""] * (2 * widest - len(cells))
+
+
+def _tiktok(links: list[Link], skipped: Counter[str]) -> _Rows:
+    yield "video_name", "video_link", "sku_id_list"
+    for url, video in _distinct(links):
+        item_ids = [item_id for item_id in video.item_ids if "," not in item_id]
+        skipped["it cannot list an id that holds a comma"] += len(video.item_ids) - len(item_ids)
+        for part, start in enumerate(range(0, len(item_ids), _TIKTOK_ITEMS_PER_ROW), 1):
+            name = video.key if part == 1 else f"{video.key}-{part}"
+            yield name, url, ",".join(item_ids[start : start + _TIKTOK_ITEMS_PER_ROW])
+
+
+def _by_item(links: list[Link], most: int, skipped: Counter[str]) -> dict[str, list[Link]]:
+    items = defaultdict(list)
+    for link in _distinct(links):
+        for item_id in link[1].item_ids:
+            items[item_id].append(link)
+    skipped[f"it takes {most} videos for each item"] += sum(len(own[most:]) for own in items.values())
+    return {item_id: own[:most] for item_id, own in items.items()}
+
+
+def _distinct(links: list[Link]) -> Iterable[Link]:
+    """Variants with the same prompt and captions are the same file, which a product needs only once."""
+    first: dict[tuple[str, str], Link] = {}
+    for link in links:
+        first.setdefault((link[1].slot.product_id, link[0]), link)
+    return first.values()
+
+
+def _tag(video: Video) -> str:
+    return f"{video.slot.template}_{video.slot.variant}_{video.slot.aspect_ratio.replace(':', 'x')}"
+
+
+_FORMATS: dict[Platform, Callable[[list[Link], Counter[str]], _Rows]] = {
+    "google": _google,
+    "meta": _meta,
+    "tiktok": _tiktok,
+}

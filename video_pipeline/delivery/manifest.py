@@ -1,0 +1,28 @@
+"""One row for each published video, for people and for channels that have no feed here."""
+
+from collections.abc import Iterable
+
+from video_pipeline.delivery.feeds import Link
+from video_pipeline.delivery.listing import Slot
+from video_pipeline.spreadsheet import to_csv
+
+_OWN_COLUMNS = ("sha256", "size_bytes", "seconds", "width", "height", "shown_price", "import_id", "provider", "model")
+_HEADER = (*Slot._fields, "url", *_OWN_COLUMNS, "ai_generated", "stand_in", "job_key", "item_ids")
+# It only pans over the shop's own picture.
+_PROVIDER_WITHOUT_A_MODEL = "local"
+
+
+def manifest_csv(links: Iterable[Link]) -> bytes:
+    rows = (
+        (
+            *video.slot,
+            url,
+            *(getattr(video, name) for name in _OWN_COLUMNS),
+            str(video.provider != _PROVIDER_WITHOUT_A_MODEL).lower(),
+            str(video.is_stand_in).lower(),
+            video.key,
+            ",".join(video.item_ids),
+        )
+        for url, video in links
+    )
+    return to_csv(_HEADER, rows).encode("utf-8-sig")

@@ -1,0 +1,62 @@
+"""A catalog's folder under the public prefix."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from video_pipeline.delivery.listing import Video
+from video_pipeline.storage.store import MissingObject, Store
+
+_THREADS = 8
+_CALLS_BETWEEN_CHECKS = 200
+# Anything else in the folder is someone else's, and is left alone.
+_OURS = re.compile(r"manifest\.csv|feeds/(google|meta|tiktok)-[\w-]+\.csv|videos/[0-9a-f]{64}\.mp4")
+
+
+class PublicFolder:
+    """Listed once, so that a video that is already there costs no call. `check_turn` raises to stop the changes."""
+
+    def __init__(self, store: Store, prefix: str, catalog: str, check_turn: Callable[[], None]) -> None:
+        self._store, self._prefix, self._check_turn = store, prefix, check_turn
+        self._folder = f"{prefix}/{catalog}"
+        self._keys = {key for key in store.keys(self._folder) if _OURS.fullmatch(key, len(self._folder) + 1)}
+        self.manifest_key = f"{self._folder}/manifest.csv"
+
+    def feed_key(self, platform: str, locale: str) -> str:
+        return f"{self._folder}/feeds/{platform}-{locale}.csv"
+
+    def video_key(self, video: Video) -> str:
+        """By content, so that a link never changes its meaning and any cache may keep it."""
+        return f"{self._folder}/videos/{video.sha256}.mp4"
+
+    def url(self, key: str, base_url: str | None) -> str:
+        return base_url + key.removeprefix(self._prefix) if base_url else self._store.uri(key)
+
+    def holds(self, video: Video) -> bool:
+        return self.video_key(video) in self._keys
+
+    def publish(self, videos: Iterable[Video]) -> int:
+        """Returns how many were copied. One lost video must not keep the feeds from being corrected."""
+        sources = {self.video_key(video): video.object_key for video in videos if not self.holds(video)}
+        before = len(self._keys)
+
+        def copy(key: str) -> None:
+            with suppress(MissingObject):
+                self._store.copy(sources[key], key)
+                self._keys.add(key)
+
+        self._for_each(copy, list(sources))
+        return len(self._keys) - before
+
+    def remove_all_but(self, keys: Collection[str]) -> int:
+        stale = sorted(self._keys.difference(keys))
+        self._for_each(self._store.delete, stale)
+        self._keys.difference_update(stale)
+        return len(stale)
+
+    def _for_each(self, call: Callable[[str], None], keys: list[str]) -> None:
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for start in range(0, len(keys), _CALLS_BETWEEN_CHECKS):
+                self._check_turn()
+                list(pool.map(call, keys[start : start + _CALLS_BETWEEN_CHECKS]))

@@ -1,0 +1,1 @@
+"""The page on which a colleague watches, approves and rejects clips."""
