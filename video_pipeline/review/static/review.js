@@ -197,7 +197,7 @@ $("#approve-selected").onclick = () => approve(selected());
 $("#reject-selected").onclick = () => reject(selected());
 $("#cancel").onclick = () => $("#rejection").close();
 $("#reviewer").oninput = ({ target }) => localStorage.setItem("reviewer", target.value);
-$("#reviewer").onkeydown = ({ key, target }) => key === "Enter" && target.blur();
+$("#reviewer").addEventListener("keydown", ({ key, target }) => key === "Enter" && target.blur());
 
 $("#reviewer").value = localStorage.getItem("reviewer") ?? "";
 $("search input").value = query.search ?? "";

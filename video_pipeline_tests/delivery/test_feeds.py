@@ -1,0 +1,80 @@
+"""Each platform's columns and limits."""
+
+import csv
+import io
+
+from video_pipeline.delivery.feeds import build_feed
+from video_pipeline.delivery.listing import Slot, Video
+from video_pipeline.delivery.manifest import manifest_csv
+from video_pipeline.plan.model import Plan, VideoChoice
+
+VARIANTS = [f"v{number:02}" for number in range(25)]
+PLAN = Plan(
+    catalog="shop",
+    source="shop.csv",
+    locales=["en"],
+    aspect_ratios=["9:16", "1:1"],
+    templates={"demo": {"variants": {name: {} for name in VARIANTS}}},
+)
+
+
+def link(variant="v00", ratio="9:16", product="P", **changes):
+    slot = Slot(product, "demo", variant, "en", ratio)
+    video = Video(slot, "key", "object", "sha", 10**6, 6, 720, 1280, None, 1, "atlas", "kling", (product,), False)
+    return f"{variant}/{ratio}", video._replace(**changes)
+
+
+def feed(platform, links, **choice):
+    built = build_feed(PLAN, platform, VideoChoice(**choice), links)
+    return list(csv.reader(io.StringIO(built.content.decode()))), built.skipped
+
+
+def test_google_takes_the_ten_preferred_videos_of_every_item():
+    rows, skipped = feed("google", [link(name, item_ids=("A", "B")) for name in VARIANTS], variants=VARIANTS[11::-1])
+
+    urls = ",".join(f"{name}/9:16" for name in VARIANTS[11:1:-1])
+    assert rows == [["id", "video_link"], ["A", urls], ["B", urls]]
+    assert skipped == {"it takes 10 videos for each item": 4}
+
+
+def test_google_escapes_a_comma_in_a_url():
+    assert feed("google", [("a,b", link()[1])])[0][1] == ["P", "a%2Cb"]
+
+
+def test_meta_has_a_url_and_a_tag_for_each_video():
+    rows, _ = feed("meta", [link(ratio="1:1"), link(), link(product="Q")])
+
+    assert rows == [
+        ["id", "video[0].url", "video[0].tag[0]", "video[1].url", "video[1].tag[0]"],
+        ["P", "v00/9:16", "demo_v00_9x16", "v00/1:1", "demo_v00_1x1"],
+        ["Q", "v00/9:16", "demo_v00_9x16", "", ""],
+    ]
+
+
+def test_tiktok_spreads_many_items_over_rows_of_twenty():
+    items = [str(number) for number in range(21)]
+
+    rows, skipped = feed("tiktok", [link(item_ids=(*items, "a,b"))])
+
+    assert rows[1:] == [["key", "v00/9:16", ",".join(items[:20])], ["key-2", "v00/9:16", "20"]]
+    assert skipped == {"it cannot list an id that holds a comma": 1}
+
+
+def test_what_a_platform_would_refuse_is_skipped_and_counted():
+    faults = [{"seconds": 4}, {"size_bytes": 101 * 10**6}, {"size_bytes": 10**5}, {"width": 360}, {"item_ids": ()}]
+
+    rows, skipped = feed("tiktok", [link(name, **fault) for name, fault in zip(VARIANTS, faults, strict=False)])
+
+    assert len(rows) == 1 and list(skipped.values()) == [1] * len(faults)
+
+
+def test_the_same_file_is_listed_once():
+    assert feed("google", [("same", link(name)[1]) for name in VARIANTS])[0][1] == ["P", "same"]
+
+
+def test_an_id_is_exact_in_a_feed_and_inert_in_the_manifest():
+    links = [link(product="=1+1")]
+
+    assert feed("google", links)[0][1][0] == "=1+1"
+    [row] = csv.DictReader(io.StringIO(manifest_csv(links).decode("utf-8-sig")))
+    assert (row["product_id"], row["item_ids"], row["ai_generated"]) == ("'=1+1", "'=1+1", "true")
