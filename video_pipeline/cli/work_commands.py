@@ -20,7 +20,7 @@ def run(
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="A trial of N products.")] = None,
     skus: Skus = None,
 ) -> None:
-    """Import the catalog and make its videos, as Dagster runs. A trial's clips are reused at launch."""
+    """Import the catalog, make its videos and export them, as Dagster runs. A trial's clips are reused at launch."""
     from video_pipeline.plan.loading import load_plan
 
     loaded = load_plan(plan)
@@ -40,7 +40,7 @@ def run(
             finish(exit_status(report))
         with progress_bar(pipeline.database, loaded.catalog):
             materializer.make_videos()
-        _print_where(pipeline, loaded.catalog, is_trial=trial is not None)
+        _print_where(pipeline, loaded.catalog, manifest_uri=None if trial else materializer.export())
         _finish_with_status(pipeline, loaded.catalog, exit_status(report))
 
 
@@ -97,16 +97,19 @@ def ui(
     os.execve(sys.executable, command, os.environ | dagster_environment(settings))
 
 
-def _print_where(pipeline: "Pipeline", catalog: str, *, is_trial: bool) -> None:
+def _print_where(pipeline: "Pipeline", catalog: str, *, manifest_uri: str | None) -> None:
+    """A trial has no manifest."""
     from video_pipeline.cli.terminal import say
     from video_pipeline.jobs.lineage import latest_videos
 
     with pipeline.database.read() as tx:
-        keys = latest_videos(tx, catalog, is_trial=is_trial, most=4)
+        keys = latest_videos(tx, catalog, is_trial=not manifest_uri, most=4)
     if keys:
         say("\nSome of the videos:")
         for key in keys:
             say(f"  {pipeline.store.uri(key)}")
+    if keys and manifest_uri:
+        say(f"All of them are listed in\n  {manifest_uri}")
 
 
 def _finish_with_status(pipeline: "Pipeline", catalog: str | None, at_least: Exit) -> NoReturn:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
 from video_pipeline.defs.checks import health_checks
+from video_pipeline.defs.feed import feed_definitions
 from video_pipeline.defs.imports import import_assets, import_sensors, nightly_schedule
 from video_pipeline.defs.names import Names
 from video_pipeline.defs.sensor import video_sensor
@@ -22,7 +24,7 @@ def catalog_definitions(plan: Plan, on_report: Callable[[ImportReport], object] 
     health = health_checks(names)
     video, by_key = video_definitions(names)
 
-    def job(name: str, selection: dg.AssetSelection, description: str) -> object:
+    def job(name: str, selection: dg.AssetSelection, description: str) -> Any:
         # One process: the steps pass no data, and a process apiece would cost more than most runs do.
         return dg.define_asset_job(
             names.of(name), selection, description=description, executor_def=dg.in_process_executor
@@ -41,13 +43,14 @@ def catalog_definitions(plan: Plan, on_report: Callable[[ImportReport], object] 
         cron_schedule="17 * * * *",
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
-    return dg.Definitions(
+    own = dg.Definitions(
         assets=[imported, video],
         asset_checks=[health],
-        jobs=jobs,  # type: ignore[arg-type]
+        jobs=jobs,
         schedules=[hourly_health, *([nightly_schedule(names, plan)] if plan.schedule else [])],
         sensors=[video_sensor(names, [videos, by_key]), *import_sensors(names, plan)],
     )
+    return dg.Definitions.merge(own, feed_definitions(names))
 
 
 def broken_plan_definitions(file: Path, error: PipelineError, position: int) -> dg.Definitions:

@@ -47,11 +47,11 @@ class Materializer:
     def import_catalog(self, source: str | None) -> ImportReport:
         trial = self._trial or Trial()
         config = {"source": source, "limit": trial.limit, "skus": list(trial.skus)}
-        failure = self._execute(
+        result = self._execute(
             self._names.of("import"), {}, {"ops": {self._names.of("import_catalog"): {"config": config}}}
         )
         if not self._reports:
-            raise PipelineError(failure)
+            raise PipelineError(_failure_of(result))
         return self._reports[-1]
 
     def make_videos(self) -> None:
@@ -59,28 +59,35 @@ class Materializer:
             operating.probe_paused_providers(queue)
         while wave := self._next_wave():
             for batch in wave:
-                failure = self._execute(*runs.request_for(self._names, batch))
-                if failure and runs.NEEDS_A_PERSON not in failure:
+                result = self._execute(*runs.request_for(self._names, batch))
+                if not result.success and runs.NEEDS_A_PERSON not in (failure := _failure_of(result)):
                     raise PipelineError(failure)
             if self._trial:
                 return
+
+    def export(self) -> str:
+        """Returns the manifest's URI."""
+        result = self._execute(self._names.of("feed"), {}, {})
+        if not result.success:
+            raise PipelineError(_failure_of(result))
+        return str(result.get_asset_materialization_events()[0].materialization.metadata["dagster/uri"].value)
 
     def _next_wave(self) -> list[outbox.Batch]:
         register_all(self._instance, self._pipeline, self._names)
         with self._pipeline.database.read() as tx:
             return (outbox.trial_wave if self._trial else outbox.next_wave)(tx, self._names.catalog)
 
-    def _execute(self, job: str, tags: dict[str, str], config: dict[str, Any]) -> str | None:
-        """Returns why the run failed, if it did."""
-        result = self._definitions.resolve_job_def(job).execute_in_process(
+    def _execute(self, job: str, tags: dict[str, str], config: dict[str, Any]) -> dg.ExecuteInProcessResult:
+        return self._definitions.resolve_job_def(job).execute_in_process(
             config | _QUIET, self._instance, raise_on_error=False, tags={"user": operating.this_person(), **tags}
         )
-        for event in result.get_step_failure_events():
-            failure = event.step_failure_data
-            if "InterruptedError" in str(failure.error and failure.error.cls_name):
-                raise KeyboardInterrupt
-            stated = failure.user_failure_data and failure.user_failure_data.description
-            return stated or str(failure.error)
-        if not result.success:
-            raise KeyboardInterrupt if result.dagster_run.is_finished else PipelineError(f"run {result.run_id} failed")
-        return None
+
+
+def _failure_of(result: dg.ExecuteInProcessResult) -> str:
+    """Dagster turns Ctrl-C into a failed run; this turns it back."""
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if failure.error and failure.error.cls_name == "DagsterExecutionInterruptedError":
+            raise KeyboardInterrupt
+        return (failure.user_failure_data and failure.user_failure_data.description) or str(failure.error)
+    return f"Dagster run {result.run_id} did not finish; `video-pipeline ui` shows why"

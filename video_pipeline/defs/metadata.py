@@ -1,8 +1,8 @@
 """What a partition's page and an import's page show."""
 
-import re
 from base64 import b64encode
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 import dagster as dg
@@ -17,8 +17,8 @@ from video_pipeline.storage.store import Store
 _POSTER_WIDTH = 144
 _FINDINGS_SHOWN = 200
 _ATTEMPT_COLUMNS = (
-    *("number", "outcome", "started_at", "ended_at", "provider", "model", "remote_id", "http_status"),
-    *("error_class", "detail", "estimate_usd", "billed_usd", "worker"),
+    *("number", "outcome", "billed_usd", "error_class", "http_status", "started_at", "ended_at", "remote_id"),
+    *("detail", "estimate_usd", "worker"),
 )
 
 
@@ -30,18 +30,18 @@ def video_metadata(job: Lineage, store: Store) -> dict[str, Any]:
         "video": job.uri and dg.MetadataValue.url(job.uri if "://" in job.uri else f"file://{job.uri}"),
         "state": job.state,
         "why": job.note and f"{job.error_class}: {job.note}".removeprefix("None: "),
-        "next_step": job.next_step and dg.MetadataValue.md(_code_block(job.next_step)),
+        "next_step": job.next_step,
         "product": f"{job.product_id}: {latest.snapshot['name']}",
         "template": f"{job.template} {job.template_version}, {job.variant}, {job.locale}, {job.aspect_ratio}",
         "prompt": job.request["prompt"],
         "captions": job.captions and " | ".join(filter(None, (job.captions["headline"], job.captions["footer"]))),
         "model": f"{job.request['provider']}: {job.request['model']}",
         "cost_usd": "unknown" if job.usd is None else float(job.usd),
-        "attempts": _table(attempts, _ATTEMPT_COLUMNS),
         "import_id": made.import_id,
         "import_source": made.source,
         "imported_at": dg.MetadataValue.timestamp(made.imported_at),
         "row": made.row,
+        "attempts": _table(attempts, _ATTEMPT_COLUMNS),
         "snapshot": made.snapshot_hash,
         "request_hash": job.request_hash,
         "take": job.take,
@@ -96,8 +96,7 @@ def _table(rows: list[dict[str, Any]], columns: tuple[str, ...]) -> Any:
 
 
 def _cell(value: object) -> str:
-    return "" if value is None else re.sub(r"(:\d\d)\.\d+\+00:00$", r"\1 UTC", str(value))
-
-
-def _code_block(text: str) -> str:
-    return "\n".join(f"    {line}" for line in text.splitlines())
+    if isinstance(value, datetime):
+        # Spaces and hyphens that cannot break, or the UI would fold a time into four lines.
+        return f"{value:%Y‑%m‑%d\xa0%H:%M:%S}\xa0UTC"
+    return "" if value is None else str(value)

@@ -174,7 +174,7 @@ def _sendable_clips(tx: Transaction, catalog: str) -> list[int]:
     for lane in Lanes(tx).all():
         pause = pauses.of_provider(lane.provider)
         waiting = pauses.by_person(lane) or (pause and pause.probe_at and pause.probe_at > tx.now)
-        if lane.plan.catalog == catalog and not waiting and stuck.have_room(lane):
+        if lane.plan.catalog == catalog and not waiting and stuck.have_room(lane) and sendable(tx, lane, Scope(), 1):
             # While a provider is in trouble, a run for one clip finds out as much as a run for thousands.
             clip_ids += sendable(tx, lane, Scope(), pause.probes + 1 if pause else JOBS_PER_WAVE)[-1 if pause else 0 :]
     return clip_ids

@@ -133,3 +133,19 @@ def test_a_changed_source_is_imported_once_it_holds_still(sqlite_shop, atlas):
         dagster.start_sensor("source_changed")
         dagster.wait_for(green=2)
         assert len(dagster.runs("import")) == 1
+
+
+@pytest.mark.e2e
+def test_no_tick_is_cut_off_with_100_000_partitions(sqlite_shop, atlas):
+    shop = sqlite_shop.stock(10_000).buy_from(atlas)
+    shop.template["variants"] = {f"v{number}": {} for number in range(10)}
+    shop.plan["budget"] = {"clips_per_day": 20}
+    shop.import_()
+    with Deployment(shop) as dagster:
+        dagster.wait_for(green=200, missing=99_800)
+        dagster.wait_for_ticks(3)
+
+        ticks = [tick for tick in dagster.sensor("video_sensor")["ticks"] if tick["endTimestamp"]]
+        print("Seconds for each tick, latest first:", [round(t["endTimestamp"] - t["timestamp"], 2) for t in ticks])
+        assert {tick["status"] for tick in ticks} == {"SUCCESS", "SKIPPED"}
+    assert len(atlas.ledger) == 20
