@@ -1,47 +1,79 @@
 """Reads a catalog file's bytes into validated products."""
 
-import csv
-import io
-import re
 from datetime import datetime
-from decimal import Decimal
 
-from video_pipeline.catalog.product import Catalog, Price, Product, ProductStatus
+from video_pipeline.catalog.building import Builder, Candidate
+from video_pipeline.catalog.files.limits import MAX_FILE_BYTES
+from video_pipeline.catalog.files.table import open_table
+from video_pipeline.catalog.layout import Layout
+from video_pipeline.catalog.markets import attach_translations
+from video_pipeline.catalog.platforms import KNOWN_HEADERS
+from video_pipeline.catalog.platforms.plain import PLAIN
+from video_pipeline.catalog.prices.pricing import Pricing
+from video_pipeline.catalog.problems import Unreadable, finding
+from video_pipeline.catalog.product import Catalog
+from video_pipeline.catalog.row import Row
+from video_pipeline.catalog.selection import select
+from video_pipeline.catalog.text import header_key
+from video_pipeline.catalog.validation import validate
 from video_pipeline.findings import Action, Finding
 from video_pipeline.plan.model import Plan
 
-MAX_FILE_BYTES = 200 * 2**20
-_REQUIRED = ("sku", "name", "price", "image_url")
-_FIELDS = (*_REQUIRED, "description", "currency", "category", "brand")
+__all__ = ["MAX_FILE_BYTES", "read_catalog"]
 
 
 def read_catalog(data: bytes, plan: Plan, now: datetime) -> Catalog:
     """Every product in the file, with the prices in force at `now`. Bad input becomes findings, never an error."""
-    rows = csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline=""), restval="")
-    headers = list(rows.fieldnames or ())
-    catalog = Catalog([], [], "utf-8", "plain", extra_columns=[name for name in headers if name not in _FIELDS])
-    for name in _REQUIRED:
-        if name not in headers:
-            catalog.findings.append(Finding(None, name, "", "this column is missing; add it", Action.STOP_IMPORT))
-    if catalog.findings:
+    catalog = Catalog([], [])
+    try:
+        layout, rows = _read_rows(data, plan, catalog)
+    except Unreadable as error:
+        catalog.findings.append(error.finding)
         return catalog
-    for number, row in enumerate(rows, 2):
-        sku = row["sku"]
-        product = Product(sku, number, ProductStatus.VALID, row["name"], row.get("description", ""), item_ids=(sku,))
-        product.brand, product.category = row.get("brand", ""), row.get("category", "")
-        product.image_url = row["image_url"]
-        product.extra = {name: row[name] for name in catalog.extra_columns if row[name]}
-        faults = [] if product.image_url else [("image_url", "there is no picture; add one")]
-        if re.fullmatch(r"\d+([.,]\d\d?)?", row["price"]):
-            amount = Decimal(row["price"].replace(",", "."))
-            product.price = Price(amount, amount, row.get("currency") or plan.currency)
-        else:
-            faults.append(("price", "this is not a price; write a number such as 12.90"))
-        if not sku or any(other.id == sku for other in catalog.products):
-            catalog.findings.append(Finding(number, "id", sku, "the id is empty or repeated", Action.STOP_IMPORT, sku))
-        for name, reason in faults:
-            product.status = ProductStatus.INVALID
-            catalog.findings.append(Finding(number, name, row[name], reason, Action.ROW_INVALID, sku))
-        catalog.products.append(product)
-    catalog.rows = len(catalog.products)
+    if rows:
+        candidates = _read_products(rows, layout, plan, now, catalog)
+        catalog.products = [candidate.product for candidate in candidates]
+        catalog.findings += (found for candidate in candidates for found in _distinct(candidate))
+        catalog.findings.sort(key=lambda found: found.row or 0)
     return catalog
+
+
+def _read_rows(data: bytes, plan: Plan, catalog: Catalog) -> tuple[Layout, list[Row]]:
+    """No rows, if the columns cannot be used."""
+    table = open_table(data, plan, KNOWN_HEADERS.union(map(header_key, plan.columns.values())))
+    layout = Layout(table.headers, plan)
+    catalog.encoding, catalog.platform = table.encoding, layout.platform.name
+    catalog.columns, catalog.extra_columns = layout.header_by_field, layout.extra_columns
+    catalog.findings += table.findings + layout.findings
+    if any(found.action is Action.STOP_IMPORT for found in layout.findings):
+        return layout, []
+    rows = [layout.row(number, record) for number, record in table.records]
+    if not rows:
+        raise Unreadable("the file has a header and no products; export the catalog again")
+    catalog.rows = len(rows)
+    return layout, rows
+
+
+def _read_products(rows: list[Row], layout: Layout, plan: Plan, now: datetime, catalog: Catalog) -> list[Candidate]:
+    platform = layout.platform
+    base_rows, locale_findings = attach_translations(rows, plan.locales)
+    builder = Builder(platform, plan, Pricing(rows, platform, plan, now), layout.priced_markets)
+    candidates = [candidate for family in platform.fold(base_rows) for candidate in builder.candidates(family)]
+    candidates.sort(key=lambda candidate: candidate.product.row)
+    on_bad_id = Action.STOP_IMPORT if plan.on_bad_id == "stop" else Action.ROW_INVALID
+    validate(candidates, allow_paths=platform is PLAIN, on_bad_id=on_bad_id)
+    catalog.findings += locale_findings + select(candidates, plan.select, platform)
+
+    taxed = plan.tax_rate or any(market.tax_rate for market in plan.locales.values())
+    if taxed and not any(part.net_price for row in rows for part in (row, *row.market_columns.values())):
+        reason = (
+            "no tax was added, as the prices count as including it; if they do not, set `columns: {net_price: ...}`"
+        )
+        catalog.findings.append(finding(None, "tax_rate", "", reason, Action.WARNING))
+    return candidates
+
+
+def _distinct(candidate: Candidate) -> list[Finding]:
+    """A cell that every market inherits is reported once, with its gravest consequence."""
+    first = {(found.row, found.field, found.value, found.reason): found for found in reversed(candidate.findings)}
+    return list(reversed(first.values()))

@@ -1,0 +1,98 @@
+"""Finds the table in a file: the separator or sheet, and the header row."""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple, Protocol
+
+from video_pipeline.catalog.files.delimited import DelimitedText, encoding_of
+from video_pipeline.catalog.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, too_large
+from video_pipeline.catalog.files.workbook import ZIP_SIGNATURE, Sheet
+from video_pipeline.catalog.problems import Unreadable, finding
+from video_pipeline.catalog.text import header_key
+from video_pipeline.findings import Action, Finding
+from video_pipeline.plan.model import Plan
+
+_ROWS_ABOVE_HEADER = 30
+_LONGEST_HEADER = 200
+# Rows without data cost time and no memory. A spreadsheet can pad a file to this many.
+_MOST_RECORDS = 2**20
+
+
+class Reading(Protocol):
+    """One way to see the file as a grid."""
+
+    name: str
+
+    def records(self, *, strict: bool) -> Iterator[list[str]]: ...
+
+
+class _Header(NamedTuple):
+    reading: Reading
+    number: int
+    cells: list[str]
+    known: int
+    """How many of the cells name a column that we know; a single one may be chance, and counts as none."""
+
+
+@dataclass
+class Table:
+    headers: list[str]
+    records: Iterator[tuple[int, list[str]]]
+    """Each record that holds data, with the number that a spreadsheet gives its row."""
+    encoding: str | None
+    findings: list[Finding] = field(default_factory=list)
+
+
+def open_table(data: bytes, plan: Plan, known_headers: Set[str]) -> Table:
+    if len(data) > MAX_FILE_BYTES:
+        raise too_large(f"{MAX_FILE_BYTES >> 20} MB")
+    if not data:
+        raise Unreadable("the file is empty; export the catalog again")
+    encoding = None if data.startswith(ZIP_SIGNATURE) else encoding_of(data, plan.encoding)
+    readings: Sequence[Reading] = (
+        DelimitedText.readings(data, encoding) if encoding else Sheet.readings(data, plan.sheet)
+    )
+    candidates = [header for reading in readings for header in _possible_headers(reading, known_headers)]
+    if not candidates:
+        raise Unreadable(f"the first {_ROWS_ABOVE_HEADER} rows hold no header; export the catalog again")
+    header = max(candidates, key=lambda header: (header.known, 0 if header.known else _filled(header.cells)))
+    if len(header.cells) > MAX_COLUMNS:
+        raise too_large(f"{MAX_COLUMNS:,} columns")
+
+    table = Table(header.cells, _data_records(header), encoding)
+    if encoding and not plan.encoding and not encoding.startswith("utf"):
+        reason = "the file is not Unicode, so its encoding was inferred; if letters look wrong, set `encoding`"
+        table.findings.append(finding(None, "encoding", encoding, reason, Action.WARNING))
+    if not encoding and any(other.known and other.reading is not header.reading for other in candidates):
+        reason = "several sheets look like catalogs and only this one was read; choose one with `sheet`"
+        table.findings.append(finding(None, "sheet", header.reading.name, reason, Action.WARNING))
+    return table
+
+
+def _possible_headers(reading: Reading, known_headers: Set[str]) -> Iterator[_Header]:
+    for number, cells in enumerate(islice(reading.records(strict=False), _ROWS_ABOVE_HEADER), 1):
+        if any(cells):
+            keys = {header_key(cell) for cell in cells[:MAX_COLUMNS] if 0 < len(cell) <= _LONGEST_HEADER}
+            known = len(keys & known_headers)
+            yield _Header(reading, number, cells[: MAX_COLUMNS + 1], known if known > 1 else 0)
+
+
+def _data_records(header: _Header) -> Iterator[tuple[int, list[str]]]:
+    rows = cells = 0
+    for number, record in enumerate(header.reading.records(strict=True), 1):
+        filled = _filled(record)
+        # Exports that were joined end to end repeat their header.
+        is_data = filled > 0 and number > header.number and record != header.cells
+        rows += is_data
+        cells += filled
+        if rows > MAX_ROWS or number > _MOST_RECORDS:
+            raise too_large(f"{MAX_ROWS:,} rows")
+        if cells > MAX_CELLS:
+            raise too_large(f"{MAX_CELLS:,} filled cells")
+        if is_data:
+            yield number, record
+
+
+def _filled(record: list[str]) -> int:
+    return len(record) - record.count("")

@@ -1,0 +1,62 @@
+"""From an image cell to the address of one picture."""
+
+import re
+from urllib.parse import quote, unquote
+
+from video_pipeline.catalog.folding import Family
+from video_pipeline.catalog.row import Row
+
+# A comma may be part of a URL, so a list is cut only where the next URL starts or a file name ends.
+_NEXT_URL = re.compile(r"[\s,;|](?:https?:)?//", re.IGNORECASE)
+_FIRST_FILE = re.compile(r".*?\.(?:jpe?g|png|webp|avif|gif|tiff?|bmp|heic)(?=\s*[,;|\n])", re.IGNORECASE)
+HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_DRIVE = re.compile(r"https?://drive\.google\.com/(?:file/(?:u/\d+/)?d/|(?:open|uc)\?(?:[^&]*&)*?id=)([\w-]+)")
+_DROPBOX = re.compile(r"(https?://(?:www\.)?dropbox\.com/[^?#]+)\??([^#]*)")
+_VERSION = re.compile(r"[?&]v=\d+$")
+
+
+def picture_url(cell: str, base_url: str | None) -> str:
+    """The first picture that the cell lists. Without a base URL, a path stays as it is written."""
+    url = _NEXT_URL.split(cell, maxsplit=1)[0].strip(",;| \t\n")
+    if url.startswith("//"):
+        url = f"https:{url}"
+    if HAS_SCHEME.match(url):
+        scheme, _, rest = url.partition(":")
+        return _direct_download(f"{scheme.lower()}:{rest}")
+    if first := _FIRST_FILE.match(url):
+        url = first[0]
+    return f"{base_url}/{quote(url.lstrip('/'), safe='/%?&=,~:@+()')}" if url and base_url else url
+
+
+def _direct_download(url: str) -> str:
+    """A share link opens a web page; the file itself is one rewrite away."""
+    if drive := _DRIVE.match(url):
+        key = re.search(r"resourcekey=[\w-]+", url)
+        return f"https://drive.google.com/uc?export=download&id={drive[1]}" + (f"&{key[0]}" if key else "")
+    if dropbox := _DROPBOX.match(url):
+        kept = [pair for pair in dropbox[2].split("&") if pair and not pair.startswith(("dl=", "raw="))]
+        return f"{dropbox[1]}?{'&'.join([*kept, 'dl=1'])}"
+    return url
+
+
+def main_picture(family: Family) -> str:
+    """The cell with the product's leading picture, or failing that with one of its variants'."""
+    rows = [row for row in (family.head, *family.gallery) if row.image_url]
+    if rows:
+        return (min(rows, key=_position) if family.gallery else family.head).image_url
+    return min(filter(None, (row.variant_image_url for row in family.variants)), default="")
+
+
+def _position(row: Row) -> tuple[float, int]:
+    numbered = re.fullmatch(r"-?\d{1,6}(\.0+)?", row.image_position)
+    return float(row.image_position if numbered else "inf"), row.number
+
+
+def picture_key(url: str) -> str:
+    """Equal for two versions of one address."""
+    return _VERSION.sub("", url)
+
+
+def picture_name(url: str) -> str:
+    file_name = unquote(url.partition("?")[0].rpartition("/")[2])
+    return "-".join(re.findall(r"[^\W_]+", file_name.rpartition(".")[0] or file_name))[:40]

@@ -1,0 +1,1 @@
+"""From price cells to what the shopper pays."""
