@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from sys import intern
 from typing import Any, NamedTuple
 
 from sqlalchemy import Row, case, select
@@ -156,8 +157,9 @@ class _Lister:
             elif job.template in self._manual and not job.reviewed_by:
                 listing.withheld["not approved"] += 1
             else:
+                slot = Slot._make(map(intern, job[_SLOT]))
                 item_ids = _items_shown(self._products[job.snapshot_hash], product)
-                listing.videos.append(Video._make((Slot(*job[_SLOT]), *job[_FILE], item_ids, are_stand_ins)))
+                listing.videos.append(Video._make((slot, *job[_FILE], item_ids, are_stand_ins)))
                 if price_until:
                     listing.prices_until = min(listing.prices_until or price_until, price_until)
 

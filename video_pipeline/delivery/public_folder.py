@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from video_pipeline.delivery.listing import Video
 from video_pipeline.storage.store import MissingObject, Store
@@ -21,6 +20,7 @@ class PublicFolder:
         self._store, self._prefix, self._check_turn = store, prefix, check_turn
         self._folder = f"{prefix}/{catalog}"
         self._keys = {key for key in store.keys(self._folder) if _OURS.fullmatch(key, len(self._folder) + 1)}
+        self._lost: set[str] = set()
         self.manifest_key = f"{self._folder}/manifest.csv"
 
     def feed_key(self, platform: str, locale: str) -> str:
@@ -38,13 +38,16 @@ class PublicFolder:
 
     def publish(self, videos: Iterable[Video]) -> int:
         """Returns how many were copied. One lost video must not keep the feeds from being corrected."""
-        sources = {self.video_key(video): video.object_key for video in videos if not self.holds(video)}
+        new = (video for video in videos if not self.holds(video) and video.object_key not in self._lost)
+        sources = {self.video_key(video): video.object_key for video in new}
         before = len(self._keys)
 
         def copy(key: str) -> None:
-            with suppress(MissingObject):
+            try:
                 self._store.copy(sources[key], key)
                 self._keys.add(key)
+            except MissingObject:
+                self._lost.add(sources[key])
 
         self._for_each(copy, list(sources))
         return len(self._keys) - before
