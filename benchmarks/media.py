@@ -7,10 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from benchmarks.harness.lab import require, scratch_folder
+from benchmarks.harness.meters import stopwatch
+from benchmarks.harness.processes import Child
+from benchmarks.harness.report import compared, print_figures
 from video_pipeline.media.captions import Caption, burn_captions, draw_caption, encoding_like
 from video_pipeline.media.encoding import BASE_BIT_RATE, X264_OPTIONS
 from video_pipeline.media.images import fit_to_size, frame_size
 from video_pipeline.media.pan_zoom import CLOSEST_VIEW, DRIFT, FRAME_RATE, choose_move, render_pan_zoom
+from video_pipeline.media.verify import verify_video
 
 Contenders = dict[str, Callable[[], None]]
 
@@ -25,25 +30,56 @@ COPY = {
 }
 
 
-def local_render(scratch: Path) -> Contenders:
-    """Four clips. ffmpeg is handed its pictures already padded; our time includes the padding."""
+def measure(lab):
+    clips = lab.size(len(PICTURES), quick=1)
+    tasks = {
+        "local_render": (f"Local render of {clips} clips", clips),
+        "captions": (f"Captions for {clips} clips in {len(COPY)} locales", clips * len(COPY)),
+    }
+    for task, (title, videos) in tasks.items():
+        contenders = {name: partial(_run, task, name, clips, videos) for name in ("video-pipeline", "ffmpeg")}
+        found = lab.medians(contenders, rounds=3)
+        print_figures(title, found, rate="videos/s", wall="wall s", cpu="CPU s")
+        yield compared(title, "videos/s", *(each["rate"] for each in found.values()), "ffmpeg", at_least=1.5)
+
+
+def _run(task, contender, clips, videos):
+    with scratch_folder() as folder:
+        figures = Child(folder, {}, f"{__name__}:timed", task=task, contender=contender, clips=clips).result()
+        made = [verify_video(folder / name) for name in figures.pop("made")]
+    shapes = [(video.width, video.height, round(video.seconds)) for video in made]
+    require(f"the videos of {contender}", shapes, [(*frame_size(ASPECT_RATIO), SECONDS)] * videos)
+    return figures | {"rate": videos / figures["wall"]}
+
+
+def timed(task, contender, clips):
+    scratch = Path.cwd()
+    work = {"local_render": local_render, "captions": captions}[task](scratch, PICTURES[:clips])[contender]
+    inputs = set(scratch.glob("*.mp4"))
+    with stopwatch() as figures:
+        work()
+    return figures | {"made": [path.name for path in set(scratch.glob("*.mp4")) - inputs]}
+
+
+def local_render(scratch: Path, pictures: list[Path]) -> Contenders:
+    """ffmpeg is handed its pictures already padded; our time includes the padding."""
     width, height = frame_size(ASPECT_RATIO)
     scene_size = round(width / CLOSEST_VIEW), round(height / CLOSEST_VIEW)
     commands = []
-    for picture in PICTURES:
+    for picture in pictures:
         scene = scratch / f"{picture.stem}.bmp"
         fit_to_size(picture.read_bytes(), scene_size, "pad", share=CLOSEST_VIEW - 2 * DRIFT).save(scene)
         filters = _zoompan(seed=picture.stem, size=f"{width}x{height}")
         commands.append(["-i", scene, "-vf", filters, *_output(scratch / f"{picture.stem}-ffmpeg.mp4", BASE_BIT_RATE)])
     return {
-        "video-pipeline": partial(_on_all_cores, partial(_render, scratch), PICTURES),
+        "video-pipeline": partial(_on_all_cores, partial(_render, scratch), pictures),
         "ffmpeg": partial(_on_all_cores, _ffmpeg, commands),
     }
 
 
-def captions(scratch: Path) -> Contenders:
-    """Four clips in three locales. ffmpeg is handed its captions drawn and cropped; our time includes the drawing."""
-    clips = [_render(scratch, picture) for picture in PICTURES]
+def captions(scratch: Path, pictures: list[Path]) -> Contenders:
+    """ffmpeg is handed its captions drawn and cropped; our time includes the drawing."""
+    clips = [_render(scratch, picture) for picture in pictures]
     logo = (DATA / "logo.png").read_bytes()
     texts = {locale: Caption(*copy, "#111827", None, logo, locale) for locale, copy in COPY.items()}
 

@@ -1,0 +1,1 @@
+"""What the measures share: fresh state, child processes, meters and tables."""
