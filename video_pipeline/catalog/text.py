@@ -42,7 +42,7 @@ def plain_text(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return plain_text(text).replace("\n", " ")
+    return plain_text(text).replace("\n", " ").replace("\t", " ").replace("\u00a0", " ")
 
 
 def _rendered(markup: str) -> str:

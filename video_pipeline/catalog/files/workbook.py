@@ -43,7 +43,8 @@ class Sheet:
                 for sheet in book.sheets_metadata
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             ]
-            return [cls(book.get_sheet_by_name(chosen)) for chosen in ([name] if name else visible)]
+            chosen = [name] if name else visible
+            return [cls(book.get_sheet_by_name(title, load_merged_cells=False)) for title in chosen]
         except _DAMAGE:
             raise Unreadable(_NOT_A_WORKBOOK) from None
 
