@@ -60,13 +60,22 @@ class Application:
 
     def _update_terms(self) -> None:
         """The estimate and the kind of review are not part of a request, so a plan can change them afterwards."""
-        rows, now_manual = [], []
-        for request_hash, stored in self._changes.clips.items():
-            planned = self._changes.expansion.clips[request_hash]
-            estimate = stored.estimate_usd if planned.estimate_usd is None else planned.estimate_usd
-            if (estimate, planned.manual_review) != (stored.estimate_usd, stored.manual_review):
-                rows.append({"id": stored.id, "estimate_usd": estimate, "manual_review": planned.manual_review})
-                now_manual += [stored.id] if planned.manual_review else []
+        differing = {
+            stored.id: (stored, planned)
+            for request_hash, stored in self._changes.clips.items()
+            if (planned := self._changes.expansion.clips[request_hash]).estimate_usd != stored.estimate_usd
+            or planned.manual_review != stored.manual_review
+        }
+        for_others = select(_job.clip_id).where(among(_job.clip_id, differing), _job.wanted_by + "" != self._name)
+        shared, rows, now_manual = set(self._tx.scalars(for_others)), [], []
+        for clip_id, (stored, planned) in differing.items():
+            estimate, manual = planned.estimate_usd, planned.manual_review
+            if clip_id in shared:
+                # The more careful terms hold for as long as another catalog wants the clip too.
+                estimate = max((usd for usd in (estimate, stored.estimate_usd) if usd is not None), default=None)
+                manual |= stored.manual_review
+            rows.append({"id": clip_id, "estimate_usd": estimate, "manual_review": manual})
+            now_manual += [clip_id] if planned.manual_review else []
         update_many(self._tx, tables.clip, rows)
         for clip in self._queue.load(now_manual):
             if clip.state == State.COMPLETE and not clip.reviewed_by:

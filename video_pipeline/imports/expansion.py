@@ -1,7 +1,7 @@
 """Every product x template x variant x locale x aspect ratio becomes a planned job."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -135,13 +135,16 @@ class Expander:
             prompt = recipe.prompt.render(values)
             if not recipe.captions:
                 return prompt, None, None
-            texts = {name: getattr(recipe.captions, name).render(values) for name in ("headline", "footer")}
+            texts = {
+                "headline": recipe.captions.headline.render(values),
+                "footer": recipe.captions.footer.render(values),
+            }
         except WordingError as error:
             raise _Invalid("template", recipe.name, str(error)) from None
         return prompt, *self._caption(recipe.captions, recipe.locale, texts)
 
     def _caption(self, style: CaptionRecipe, locale: str, texts: dict[str, str]) -> tuple[Caption, str]:
-        font, logo = (self._book.brand_files[name] if name else None for name in (style.font, style.logo))
+        font, logo = self._book.brand_files.get(style.font or ""), self._book.brand_files.get(style.logo or "")
         for name, text in texts.items():
             if missing := missing_characters(text, font):
                 reason = f"the font lacks these characters; set `font` for {locale} to one that has them"
@@ -150,7 +153,7 @@ class Expander:
         return Caption(texts["headline"], texts["footer"], style.color, font, logo, locale), stored
 
     def _add_clip(self, recipe: Recipe, shot: Shot, prompt: str, image_sha256: str) -> str:
-        request = request_json(replace(shot.blank, prompt=prompt, image_sha256=image_sha256))
+        request = request_json(shot.blank, prompt=prompt, image_sha256=image_sha256)
         request_hash = sha256(request)
         planned = PlannedClip(shot.blank.provider, request, shot.quote.usd, shot.paid, manual_review=False)
         self.expansion.clips.setdefault(request_hash, planned).manual_review |= recipe.template.review == "manual"

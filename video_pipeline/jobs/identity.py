@@ -18,9 +18,9 @@ def trial_of(catalog: str) -> str:
     return catalog + TRIAL_SUFFIX
 
 
-def request_json(request: ClipRequest) -> str:
+def request_json(request: ClipRequest, **changed: str) -> str:
     """The text whose SHA-256 is the request hash."""
-    return canonical_json({name: getattr(request, name) for name in ClipRequest.__slots__})
+    return canonical_json({name: getattr(request, name) for name in ClipRequest.__slots__} | changed)
 
 
 def request_from(stored: Mapping[str, Any]) -> ClipRequest:

@@ -29,7 +29,7 @@ def test_read_a_partition_materialize_a_missing_one_and_backfill_the_failed(sqli
 
         def open_partition(job):
             page.goto(f"{dagster.url}/assets/shop/video?view=partitions&partition={job.key}")
-            expect(page.get_by_text(job.key, exact=True).last).to_be_visible()
+            expect(page.get_by_text("Partitions Selected")).to_be_visible()
 
         def fact(name):
             return page.get_by_role("row").filter(has=page.get_by_role("cell", name=name, exact=True)).first

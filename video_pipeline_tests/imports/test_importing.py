@@ -253,6 +253,16 @@ class TestTrial:
         shop.template["prompt"] = prompt
         assert shop.import_().unchanged and shop.states() == {"ready": 2}
 
+    def test_cannot_loosen_the_terms_of_the_catalogs_clips(self, shop, atlas):
+        shop.buy_from(atlas).template.update(review="manual", usd_per_clip="3")
+        shop.import_()
+        shop.template.update(review="auto", usd_per_clip="1")
+
+        shop.import_(trial=Trial(limit=1))
+
+        assert shop.work() == {"review": 2}
+        assert {attempt.estimate_usd for attempt in shop.rows("attempt")} == {3}
+
     def test_draws_on_the_catalogs_budget(self, sqlite_shop, atlas):
         shop = sqlite_shop.stock(3).buy_from(atlas)
         shop.plan["budget"] = {"clips_per_day": 2}

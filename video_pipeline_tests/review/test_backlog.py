@@ -11,7 +11,7 @@ def page(shop, **query):
         return read_page(tx, shop.pipeline.store, Query(**query))
 
 
-def judge(shop, verdict, view, items, reviewer="Ana", **options):
+def judge(shop, verdict, view, items, reviewer="first reviewer", **options):
     seen = [{"job_id": item.job_id, "clip_id": item.clip_id} for item in items]
     decision = Decision(verdict=verdict, view=view, items=seen, reviewer=reviewer, reason="blurred", **options)
     return decide(shop.pipeline.database, decision)
@@ -32,13 +32,13 @@ def test_a_shared_clip_is_one_item_and_filters_narrow_the_list(shop):
 def test_a_stale_page_cannot_undo_a_colleagues_decision(shop):
     fill_backlog(shop)
     seen = page(shop).items
-    judge(shop, "reject", "clips", seen[:1], reviewer="Ben")
+    judge(shop, "reject", "clips", seen[:1], reviewer="second reviewer")
 
     assert judge(shop, "approve", "clips", seen).startswith("Approved 1 clip. 1 had been decided")
 
     assert shop.states() == {"complete": 1, "rejected": 1}
     [rejected] = page(shop, view="rejected").items
-    assert (rejected.reason, rejected.decided_by) == ("blurred", "Ben (review page)")
+    assert (rejected.reason, rejected.decided_by) == ("blurred", "second reviewer (review page)")
 
 
 def test_a_new_take_is_bought_once_and_needs_its_own_approval(sqlite_shop, atlas):

@@ -36,7 +36,7 @@ def test_a_colleague_plays_approves_and_rejects_with_ten_thousand_clips_waiting(
 
         page.keyboard.press("a")
         expect(page.locator("#reviewer")).to_be_focused()
-        page.keyboard.type("Ana\n")
+        page.keyboard.type("first reviewer\n")
         page.keyboard.press("a")
         expect(waiting).to_have_text("9,999")
 
@@ -61,4 +61,4 @@ def test_a_colleague_plays_approves_and_rejects_with_ten_thousand_clips_waiting(
         assert not errors
 
     assert shop.states() == {"review": 9973, "complete": 26, "rejected": 1}
-    assert {clip.reviewed_by for clip in shop.rows("clip")} == {None, "Ana (review page)"}
+    assert {clip.reviewed_by for clip in shop.rows("clip")} == {None, "first reviewer (review page)"}

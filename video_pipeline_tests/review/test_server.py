@@ -8,7 +8,7 @@ import pytest
 from video_pipeline_tests.review.serving import VIDEO, fill_backlog, new_session, review_link
 from video_pipeline_tests.support.shop import Shop
 
-APPROVAL = {"verdict": "approve", "view": "clips", "items": [{"job_id": 1, "clip_id": 1}], "reviewer": "Ana"}
+APPROVAL = {"verdict": "approve", "view": "clips", "items": [{"job_id": 1, "clip_id": 1}], "reviewer": "first reviewer"}
 
 
 @pytest.fixture(scope="module")
