@@ -38,12 +38,12 @@ def main():
 
 def _parse_arguments():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"{', '.join(MEASURES)}; by default all")
+    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"by default {', '.join(MEASURES)}; also tuning")
     parser.add_argument("--quick", action="store_true", help="small sizes and one round, to check the harness")
     parser.add_argument("--rounds", type=int, metavar="N", help="by default 1 to 5, fewer for the largest sizes")
     parser.add_argument("--sqlite", action="store_true", help="use SQLite where a measure names no database")
     options = parser.parse_args()
-    if unknown := set(options.measures).difference(MEASURES):
+    if unknown := set(options.measures).difference(MEASURES, ["tuning"]):
         parser.error(f"no such measure: {', '.join(sorted(unknown))}")
     if options.rounds is not None and options.rounds < 1:
         parser.error("--rounds must be at least 1")

@@ -31,7 +31,7 @@ COPY = {
 
 
 def measure(lab):
-    clips = lab.size(len(PICTURES), quick=1)
+    clips = lab.size(len(PICTURES), quick=2)
     tasks = {
         "local_render": (f"Local render of {clips} clips", clips),
         "captions": (f"Captions for {clips} clips in {len(COPY)} locales", clips * len(COPY)),

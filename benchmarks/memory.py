@@ -18,6 +18,7 @@ from video_pipeline_tests.simulator.server import Response
 
 _FLAT = 1.25
 _FRAME_RATE = 24
+_BYTES_PER_PIXEL = 2.3  # x264 makes noise larger than it is raw
 
 
 class _LargeClips(AtlasSimulator):
@@ -62,7 +63,7 @@ def _run(lab, simulator, jobs):
 
 def _encode_noise(path, megabytes):
     frames, noise = AtlasSimulator.seconds * _FRAME_RATE, np.random.default_rng(0)
-    side = 16 * math.ceil(math.sqrt(megabytes * 1e6 / frames / 1.5) / 16)  # 1.5 bytes a pixel, and incompressible
+    side = 16 * math.ceil(math.sqrt(megabytes * 1e6 / frames / _BYTES_PER_PIXEL) / 16)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=_FRAME_RATE, options={"preset": "ultrafast", "qp": "0"})
         stream.width, stream.height, stream.pix_fmt = side, side, "yuv420p"

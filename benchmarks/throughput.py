@@ -15,14 +15,14 @@ from video_pipeline_tests.simulator import simulate
 from video_pipeline_tests.simulator.videos import unique_video
 
 FLAT_OUT = {"max_in_flight": 1000, "poll_seconds": 0.001}
+HEADINGS = {"rate": "jobs/s", "wall": "wall s", "cpu": "worker CPU ms/job", "server_cpu": "Postgres CPU ms/job"}
 _TARGETS = {"DBOS": 2, "Procrastinate": 2, "PgQueuer": 1, PGQUEUER_WITH_REQUESTS: 1, NO_DATABASE: 0.9}
 
 
 def measure(lab):
     for jobs, rounds in lab.size([(1000, 3), (10_000, 1)], quick=[(200, 1)]):
         found = lab.medians({name: partial(run, lab, name, jobs) for name in CONTENDERS}, rounds=rounds)
-        headings = {"rate": "jobs/s", "wall": "wall s", "cpu": "worker CPU ms/job", "server_cpu": "Postgres CPU ms/job"}
-        print_figures(f"{jobs:,} jobs", found, **headings)
+        print_figures(f"{jobs:,} jobs", found, **HEADINGS)
         for name, target in _TARGETS.items():
             rates = found[OURS]["rate"], found[name]["rate"]
             yield compared(f"Throughput, {jobs:,} jobs", "jobs/s", *rates, name, at_least=target)
@@ -30,7 +30,7 @@ def measure(lab):
         yield compared(f"Postgres CPU per job, {jobs:,} jobs", "ms", *costs, "PgQueuer", at_most=1 / 5)
 
 
-def run(lab, name, jobs):
+def run(lab, name, jobs, **changed_tuning):
     with simulate("atlas") as atlas, lab.shop(sqlite=False) as shop:
         unique_video("1:1", atlas.seconds, "encoded before the clock starts")
         first_seen = {}
@@ -39,7 +39,7 @@ def run(lab, name, jobs):
             first_seen.setdefault(event, time.time())
 
         atlas.on_event = note
-        figures = roster.start(name, lab, shop.stock(jobs).buy_from(atlas, **FLAT_OUT)).result()
+        figures = roster.start(name, lab, shop.stock(jobs).buy_from(atlas, **FLAT_OUT), **changed_tuning).result()
         require(name, roster.audit(shop, atlas), {"duplicates": 0, "unfinished": 0})
     wall = figures["ended_at"] - first_seen["upload"]
     return {"rate": jobs / wall, "wall": wall} | {key: 1000 * figures[key] / jobs for key in ("cpu", "server_cpu")}

@@ -19,14 +19,14 @@ CONTENDERS = {
 }
 
 
-def start(name, lab, shop, *, resume=False):
+def start(name, lab, shop, *, resume=False, **changed_tuning):
     module, tuning = CONTENDERS[name]
     return Child(
         shop.folder,
         shop.env,
         "benchmarks.contenders.assignment:run",
         module=module,
-        tuning=tuning,
+        tuning=tuning | changed_tuning,
         jobs=len(shop.products),
         plan_file=str(shop.save()),
         server_pid=lab.server_pid,
