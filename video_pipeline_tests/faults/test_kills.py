@@ -42,7 +42,7 @@ def kill_at(launch):
         def on_event(name):
             if name == boundary:
                 wait_until(lambda: workers)[0].send(signal.SIGKILL)
-                return False
+            return name != boundary
 
         simulator.on_event = on_event
         workers.append(launch(shop, "work", "--until-idle", trap=boundary if isinstance(boundary, Trap) else None))
@@ -59,7 +59,11 @@ def end_leases(shop):
             tx.execute(table.update().where(table.c.lease_token.is_not(None)).values(due_at=tx.now))
 
 
-@pytest.mark.parametrize("provider", PARKED_AT)
+@pytest.mark.parametrize(
+    ("database_url", "provider"),
+    [*(("sqlite", name) for name in PARKED_AT), *(("postgres", name) for name in ("replaying", "atlas", "runway"))],
+    indirect=["database_url"],
+)
 def test_each_clip_is_billed_once_or_parked_and_never_sent_again(shop, start_simulator, kill_at, provider):
     simulator = start_simulator(provider)
     shop.buy_from(simulator, settle_seconds=0.05, poll_seconds=0.005)

@@ -5,6 +5,10 @@ import threading
 
 import pytest
 
+from video_pipeline.db.bulk import insert_many
+from video_pipeline.db.database import DatabaseUnavailable
+from video_pipeline.db.tables import history
+from video_pipeline.jobs.history import Event, write_history
 from video_pipeline_tests.faults.audit import Audit, audit
 from video_pipeline_tests.faults.launcher import Trap
 from video_pipeline_tests.support.processes import wait_until
@@ -49,6 +53,21 @@ def test_a_worker_frozen_past_its_lease_overwrites_nothing(shop, atlas, launch, 
 @pytest.mark.parametrize("function", ["submit:Prepare.admit", "store:Download.record"])
 def test_a_worker_frozen_inside_a_transaction_blocks_nobody_on_postgres(shop, atlas, launch, function):
     outlast_a_frozen_worker(shop, atlas, launch, f"video_pipeline.worker.{function}", after=True)
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_a_worker_frozen_between_the_rows_of_an_insert_blocks_nobody_on_postgres(shop):
+    database = shop.pipeline.database
+
+    def rows(now):
+        yield now, "the frozen worker"
+        with database.write() as others:
+            write_history(others, "another worker", [Event()])
+
+    with pytest.raises(DatabaseUnavailable), database.write(patience_seconds=0.5) as tx:
+        insert_many(tx, history, ("at", "actor"), rows(tx.now))
+
+    assert [event.actor for event in shop.rows("history")] == ["another worker"]
 
 
 @pytest.fixture
