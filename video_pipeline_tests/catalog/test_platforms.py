@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from video_pipeline_tests.catalog.files import URL, amounts, found, read
+from video_pipeline_tests.catalog.files import URL, amounts, as_csv, found, read
 
 RED = "https://shop.example/red.jpg"
 SHOPIFY = f"""Handle,Title,Body (HTML),Variant SKU,Variant Price,Image Src,Image Position,Variant Image
@@ -107,6 +107,40 @@ def test_two_products_with_one_handle_are_duplicates():
 
 def test_a_variation_without_its_parent_is_reported():
     assert (5, "parent", "row_invalid") in found(read(f"{WOOCOMMERCE}4,variation,X,Jug,1,,5,,{URL},jug"))
+
+
+WOOCOMMERCE_HEADERS = {
+    "fr": "Type;UGS;Nom;Publié;Date de début de promo;Date de fin de promo;Tarif promo;Tarif régulier;Images;Parent",
+    "de": "Typ;Artikelnummer;Name;Veröffentlicht;Datum, an dem Angebotspreis beginnt;Datum, an dem Angebotspreis endet;"
+    "Angebotspreis;Regulärer Preis;Bilder;Übergeordnetes Produkt",
+    "it": "Tipo;COD;Nome;Pubblicato;Data di partenza del prezzo in saldo;Data in cui termina l'offerta;"
+    "Prezzo in offerta;Prezzo di listino;Immagine;Genitore",
+    "es": "Tipo;SKU;Nombre;Publicado;Día en que empieza el precio rebajado;Día en que termina el precio rebajado;"
+    "Precio rebajado;Precio normal;Imágenes;Superior",
+    "nl": "Type;SKU;Naam;Gepubliceerd;Startdatum actieprijs;Einddatum actieprijs;Actieprijs;Reguliere prijs;"
+    "Afbeeldingen;Hoofd",
+    "pt-BR": "Tipo;SKU;Nome;Publicado;Data de preço promocional começa em;Data de preço promocional termina em;"
+    "Preço promocional;Preço;Imagens;Ascendente",
+    "sv": "Typ;Artikelnr;Namn;Publicerad;Datum när reapriset börjar;Datum när reapriset upphör;Reapris;Ordinarie pris;"
+    "Bilder;Överordnad",
+    "pl": "Typ;SKU;Nazwa;Opublikowano;Data rozpoczęcia promocji;Data zakończenia promocji;Cena promocyjna;Cena;"
+    "Obrazki;Element nadrzędny",
+    "ja": "タイプ;SKU;名前;公開済み;セール価格の開始日;セール価格の終了日;セール価格;標準価格;画像;親",
+}
+
+
+@pytest.mark.parametrize("language", WOOCOMMERCE_HEADERS)
+def test_woocommerce_headers_follow_the_shop_language(language):
+    rows = f"""{WOOCOMMERCE_HEADERS[language]}
+variable;mug;Mug;1;;;;;{URL};
+variation;running;Mug S;1;2027-03-01;2027-03-31;8;9;;mug
+variation;ended;Mug M;1;;2027-02-01;1;9;;mug
+variation;coming;Mug L;1;2027-06-01;;2;9;;mug
+simple;draft;Jug;-1;;;;5;{URL};"""
+    catalog = read(as_csv(line.split(";") for line in rows.splitlines()))
+    mug, jug = catalog.products
+    assert (catalog.platform, mug.status, jug.status) == ("woocommerce", "valid", "skipped")
+    assert (mug.price.amount, mug.price.regular, mug.item_ids) == (8, 9, ("coming", "ended", "running"))
 
 
 def test_a_store_view_translates_and_inherits():
