@@ -5,13 +5,14 @@ import os
 import subprocess
 import sys
 import time
+from threading import Timer
 from uuid import uuid4
 
 from benchmarks.harness.lab import BrokenRun
 from video_pipeline.settings import PREFIX
 from video_pipeline_tests.support.processes import ROOT
 
-_PATIENCE_SECONDS = 1800
+_PATIENCE_SECONDS = 600
 
 
 class Child:
@@ -42,7 +43,16 @@ class Child:
         return self._log.read_text()
 
     def wait(self):
-        return self.process.wait(_PATIENCE_SECONDS)
+        # Given a timeout, `Popen.wait` polls, which would add up to 50 ms to a command's time.
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        (watchdog := Timer(_PATIENCE_SECONDS, self.process.kill)).start()
+        try:
+            status = self.process.wait()
+            if time.monotonic() >= deadline:
+                raise BrokenRun(f"{self.process.args[4:]} did not end within {_PATIENCE_SECONDS} s")
+            return status
+        finally:
+            watchdog.cancel()
 
     def result(self):
         """What the function returned."""
@@ -60,8 +70,8 @@ def run_command(shop, *arguments):
     """The figures of a whole `video-pipeline` command, start-up included, and what it printed."""
     began = time.perf_counter()
     with start_command(shop, *arguments) as child:
-        child.process.wait()  # with a timeout it would poll, in steps of 50 ms
-        return {"wall": time.perf_counter() - began, **child.result()}, child.output
+        figures = child.result()
+        return figures | {"wall": time.perf_counter() - began}, child.output
 
 
 def forget_own_deployment():
