@@ -89,9 +89,10 @@ class Chaos:
         return self._faults["kills"] < min(progress, 1) * self._options.kills
 
     def _strike(self):
-        victim = self._random.choice(self._workers)
-        if not (victim.running and self._is_working(victim)):
+        working = [worker for worker in self._workers if worker.running and self._is_working(worker)]
+        if not working:
             return
+        victim = self._random.choice(working)
         victim.kill()
         if self._is_working(victim):
             self._faults["kills"] += 1

@@ -16,7 +16,7 @@ from video_pipeline.jobs.records import Attempt, Charge
 from video_pipeline.jobs.states import CLIP_MOVES
 from video_pipeline.providers.contract import ErrorClass, ProviderError, Refused
 from video_pipeline_tests.jobs.memory_provider import FAILED_FREE, LOST_REPLY, LOST_REQUEST, PROVIDERS
-from video_pipeline_tests.jobs.world import LEASE_SECONDS, World
+from video_pipeline_tests.jobs.world import LEASE_SECONDS, SETTLE_SECONDS, World
 from video_pipeline_tests.support.shop import Shop
 
 MAX_IN_FLIGHT = 2
@@ -89,10 +89,13 @@ class Interleavings(RuleBasedStateMachine):
             self.workers[n].run()
         self.workers[n] = self.world.worker()
 
-    @rule(n=a_worker)
-    def freeze_the_others_past_their_leases(self, n):
-        self.world.clock.sleep(LEASE_SECONDS)
-        self.work(n, 2, then_run=True, hearing=True)
+    @rule(n=a_worker, turns=st.integers(2, 4), then_run=st.booleans())
+    def freeze_while_another_takes_over(self, n, turns, then_run):
+        self.work(n, turns, then_run, hearing=True)
+        for seconds in (LEASE_SECONDS, SETTLE_SECONDS):
+            self.world.clock.sleep(seconds)
+            self.work(n - 1, 2, then_run=True, hearing=True)
+        self.workers[n].pools.run_all()
 
     @rule(call=st.sampled_from([None, "prepare", "poll", "download", "list_jobs"]))
     def break_one_call(self, call):
