@@ -107,5 +107,5 @@ def test_the_dagster_examples_load(monkeypatch):
 
     dg.Definitions.validate_loadable(names["defs"])
     assert dg.validate_run_config(
-        names["defs"].resolve_job_def("resolve_videos"), yaml.safe_load(blocks(page, "yaml")[0])
+        names["defs"].resolve_job_def("resolve_video_jobs"), yaml.safe_load(blocks(page, "yaml")[0])
     )

@@ -48,12 +48,14 @@ def import_(
     from video_pipeline.plan.loading import load_plan
 
     loaded = load_plan(plan)
+    from video_pipeline.delivery.export import refresh_exports
     from video_pipeline.imports.importing import import_catalog
     from video_pipeline.jobs.operating import this_person
     from video_pipeline.storage.keys import report_key
 
     with open_pipeline(create=True) as pipeline:
         report = import_catalog(pipeline, loaded, this_person(), source)
+        refresh_exports(pipeline, loaded.catalog)
         _present(report, pipeline.store.uri(report_key(report.import_id or 0)), report_file, as_json)
 
 

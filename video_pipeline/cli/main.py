@@ -38,6 +38,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         operating_commands.resolve,
         operating_commands.approve,
         operating_commands.reject,
+        operating_commands.retire,
     ],
     "Deliver": [delivery_commands.preview, delivery_commands.review, delivery_commands.export, delivery_commands.costs],
     "Upkeep": [upkeep_commands.verify, upkeep_commands.prune],

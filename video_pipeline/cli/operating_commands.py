@@ -1,4 +1,4 @@
-"""pause, resume, confirm, retry, resolve, approve and reject."""
+"""pause, resume, confirm, retire, retry, resolve, approve and reject."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,12 +26,16 @@ _WORKERS_GO_ON = "A worker or the sensor takes it from here."
 
 
 @contextmanager
-def _turn(by: str | None, *, create: bool = False) -> Iterator["Queue"]:
+def _turn(by: str | None, *, create: bool = False, withdraws: bool = False) -> Iterator["Queue"]:
+    from video_pipeline.delivery.export import refresh_exports
     from video_pipeline.jobs.operating import this_person
     from video_pipeline.jobs.queue import turn
 
-    with open_pipeline(create=create) as pipeline, turn(pipeline.database, by or this_person()) as queue:
-        yield queue
+    with open_pipeline(create=create) as pipeline:
+        with turn(pipeline.database, by or this_person()) as queue:
+            yield queue
+        if withdraws:
+            refresh_exports(pipeline, None)
 
 
 def pause(
@@ -65,15 +69,26 @@ def confirm(
 ) -> None:
     """Accept a held import, and release clips that were held because they replace existing ones."""
     from video_pipeline.cli.import_view import print_report
+    from video_pipeline.delivery.export import refresh_exports
     from video_pipeline.imports import importing
     from video_pipeline.jobs.operating import this_person
 
     with open_pipeline() as pipeline:
         reports, released = importing.confirm(pipeline, by or this_person(), catalog or name)
+        refresh_exports(pipeline, catalog or name)
     for report in reports:
         print_report(report)
     if released or not reports:
         print(f"Released {counted(released, 'clip')}. {_WORKERS_GO_ON}" if released else "Nothing is held.")
+
+
+def retire(catalog: Annotated[str, typer.Argument(help="The catalog's name.")], by: By = None) -> None:
+    """Stop making and publishing a catalog's videos. Importing it again brings them back."""
+    from video_pipeline.imports import importing
+
+    with _turn(by, withdraws=True) as queue:
+        jobs = importing.retire(queue, catalog)
+    print(f"Retired {catalog} and its {counted(jobs, 'job')}. Remove its plan too, or its schedule will bring it back.")
 
 
 def retry(
@@ -141,6 +156,6 @@ def reject(
     from video_pipeline.jobs import reviewing
 
     jobs = job_filter(keys, skus, catalog, None, everything)
-    with _turn(by) as queue:
+    with _turn(by, withdraws=True) as queue:
         decided = reviewing.reject(queue, jobs, reason, new_take=new_take)
     print(f"Rejected {decided}." + (f" New takes are queued. {_WORKERS_GO_ON}" if new_take and decided.clips else ""))

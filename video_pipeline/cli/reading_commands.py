@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from video_pipeline.cli.common import AsJson, CatalogOption, Exit, finish, open_pipeline, print_json
+from video_pipeline.errors import PipelineError
 
 
 def status(
@@ -18,6 +19,8 @@ def status(
 
     with open_pipeline() as pipeline, pipeline.database.read() as tx:
         found = queue_status(tx, catalog)
+    if catalog and not found.catalogs:
+        raise PipelineError(f"no catalog named `{catalog}` has been imported; leave --catalog out to see them all")
     if as_json:
         print_json(found)
     elif prometheus:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
@@ -27,20 +28,27 @@ def run(
     from video_pipeline.cli.import_view import print_report
     from video_pipeline.cli.progress import progress_bar
     from video_pipeline.defs.in_process import Materializer, open_instance
+    from video_pipeline.delivery.export import refresh_exports
     from video_pipeline.imports.importing import Trial
+    from video_pipeline.jobs.status import count_catalog_jobs, count_trial_jobs
     from video_pipeline.storage.keys import report_key
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     trial = Trial(limit, skus or ()) if limit or skus else None
     with open_pipeline(create=True) as pipeline, open_instance(pipeline.settings) as instance:
-        materializer = Materializer(instance, pipeline, loaded, trial)
-        report = materializer.import_catalog(source)
+        materializer = Materializer(instance, pipeline, loaded, source, trial)
+        report = materializer.import_catalog()
         print_report(report, pipeline.store.uri(report_key(report.import_id or 0)))
+        refresh_exports(pipeline, loaded.catalog)
         if report.status != "accepted":
             finish(exit_status(report))
-        with progress_bar(pipeline.database, loaded.catalog):
+        count = partial(count_trial_jobs if trial else count_catalog_jobs, catalog=loaded.catalog)
+        with progress_bar(pipeline.database, count):
             materializer.make_videos()
         _print_where(pipeline, loaded.catalog, manifest_uri=None if trial else materializer.export())
+        with pipeline.database.read() as tx:
+            if trial and set(count(tx)) == {"complete"}:
+                finish(exit_status(report))
         _finish_with_status(pipeline, loaded.catalog, exit_status(report))
 
 
@@ -56,6 +64,7 @@ def work(
     from video_pipeline.jobs.outlook import Milestone
     from video_pipeline.jobs.queue import turn
     from video_pipeline.jobs.scope import Scope
+    from video_pipeline.jobs.status import count_catalog_jobs
     from video_pipeline.worker.loop import Worker
 
     with open_pipeline(create=True) as pipeline:
@@ -71,7 +80,7 @@ def work(
 
         signal.signal(signal.SIGINT, stop)
         signal.signal(signal.SIGTERM, stop)
-        with progress_bar(pipeline.database, catalog):
+        with progress_bar(pipeline.database, partial(count_catalog_jobs, catalog=catalog)):
             worker.run(Milestone.IDLE if until_idle else None)
         if not worker.stopping:
             _finish_with_status(pipeline, catalog, Exit.DONE)

@@ -1,7 +1,7 @@
 """Many rows in one statement, by each database's fastest road."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain, islice
 from typing import Any
@@ -18,11 +18,11 @@ from sqlalchemy import (
     bindparam,
     text,
 )
-from sqlalchemy import Text as TextType
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import UserDefinedType
 
 from video_pipeline.db.database import Transaction
 from video_pipeline.hashing import canonical_json
@@ -31,15 +31,18 @@ from video_pipeline.hashing import canonical_json
 _FEWEST_ROWS_TO_COPY = 2000
 
 
-class _Values(TypeDecorator[Any]):
-    impl = TextType
+class _Values(UserDefinedType[Any]):
+    """Untyped in SQL: cast from text, Postgres would parse the array again for every row."""
+
     cache_ok = True
 
-    def process_bind_param(self, values: Any, dialect: Dialect) -> str:
-        if dialect.name == "sqlite":
-            return json.dumps(list(values))
-        # An array literal, written here because psycopg takes many times longer over a large list.
-        return "{" + ",".join([str(value) if isinstance(value, int) else _quoted(value) for value in values]) + "}"
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], str]:
+        return (lambda values: json.dumps(list(values))) if dialect.name == "sqlite" else _array_literal
+
+
+def _array_literal(values: Iterable[int | str]) -> str:
+    # Written here because psycopg takes many times longer over a large list.
+    return "{" + ",".join([str(value) if isinstance(value, int) else _quoted(value) for value in values]) + "}"
 
 
 def _quoted(text: str) -> str:

@@ -213,6 +213,7 @@ import_job = Table(
     Column("catalog", Text, nullable=False),
     Column("row", Integer, nullable=False),
     Column("snapshot_hash", Text, nullable=False),
+    _partial_index("import_job_open", "catalog", "job_id", where="until_import_id IS NULL"),
 )
 
 # A row without a clip records an action on the whole queue, such as a pause.

@@ -1,7 +1,6 @@
 """Everything that Dagster shows for one plan."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +8,17 @@ import dagster as dg
 
 from video_pipeline.defs.checks import health_checks
 from video_pipeline.defs.feed import feed_definitions
-from video_pipeline.defs.imports import import_assets, import_sensors, nightly_schedule
+from video_pipeline.defs.imports import Caller, import_assets, import_sensors, nightly_schedule
 from video_pipeline.defs.names import Names
 from video_pipeline.defs.sensor import video_sensor
 from video_pipeline.defs.videos import video_definitions
 from video_pipeline.errors import PipelineError
-from video_pipeline.imports.report import ImportReport
 from video_pipeline.plan.model import Plan
 
 
-def catalog_definitions(plan: Plan, on_report: Callable[[ImportReport], object] = lambda _: None) -> dg.Definitions:
+def catalog_definitions(plan: Plan, caller: Caller | None = None) -> dg.Definitions:
     names = Names(plan.catalog)
-    imported = import_assets(names, plan.origin.file.absolute(), on_report)
+    imported = import_assets(names, plan.origin.file.absolute(), caller)
     health = health_checks(names)
     video, by_key = video_definitions(names)
 

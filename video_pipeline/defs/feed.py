@@ -1,6 +1,5 @@
 """The `video_feed` asset, and the sensor that keeps it current."""
 
-import time
 from typing import Any
 
 import dagster as dg
@@ -52,7 +51,8 @@ def feed_definitions(names: Names) -> dg.Definitions:
             reason = why_stale(pipeline, names.catalog)
         if not reason:
             return dg.SkipReason("Nothing has changed since the last export.")
-        if _keeps_failing(context.instance, names):
+        broken_for = runs.seconds_since_breakdowns(context.instance, [names.of("feed")], in_a_row=2)
+        if broken_for is not None and broken_for < _RETRY_SECONDS:
             return dg.SkipReason(f"The last exports failed; trying again every {_RETRY_SECONDS // 60} minutes.")
         return dg.RunRequest(tags={"video-pipeline/reason": reason})
 
@@ -64,12 +64,6 @@ def _is_exporting(instance: dg.DagsterInstance, names: Names, lease_seconds: flo
         record.dagster_run.job_name == names.of("feed") and not runs.is_dead(record, lease_seconds)
         for record in runs.unfinished_runs(instance, names)
     )
-
-
-def _keeps_failing(instance: dg.DagsterInstance, names: Names) -> bool:
-    latest = instance.get_run_records(dg.RunsFilter(job_name=names.of("feed")), limit=2)
-    failed = [record for record in latest if record.dagster_run.status == dg.DagsterRunStatus.FAILURE]
-    return len(failed) == 2 and time.time() < (failed[0].end_time or 0) + _RETRY_SECONDS
 
 
 def _metadata(export: Export) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The import's three assets, and what starts it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,18 +24,27 @@ from video_pipeline.storage.keys import report_key
 
 # A job's key holds all of its inputs, so no import can change what an existing partition is made from.
 JOB_SET_VERSION = "keyed-by-content"
+_RETRY_SECONDS = 300
 
 
 class ImportConfig(dg.Config):
     source: str | None = None
-    """Another file than the plan's."""
+    """Another file than the plan's. Dagster stores and shows this, so leave signed URLs in the plan."""
     limit: int | None = None
     """Makes this a trial of so many products."""
     skus: list[str] = []  # noqa: RUF012
     """Makes this a trial of these products."""
 
 
-def import_assets(names: Names, plan_file: Path, on_report: Callable[[ImportReport], object]) -> dg.AssetsDefinition:
+@dataclass
+class Caller:
+    """What a caller in this process shares with the import step, apart from run config, which Dagster stores."""
+
+    source: str | None = None
+    report: ImportReport | None = None
+
+
+def import_assets(names: Names, plan_file: Path, caller: Caller | None) -> dg.AssetsDefinition:
     raw, snapshots, jobs = map(names.asset, ("raw_import", "product_snapshot", "video_jobs"))
     specs = [
         dg.AssetSpec(
@@ -96,8 +106,10 @@ def import_assets(names: Names, plan_file: Path, on_report: Callable[[ImportRepo
             plan = load_plan(plan_file)
             if plan.catalog != names.catalog:
                 raise plan.origin.error(("catalog",), "the name has changed; reload the code location")
-            report = import_catalog(pipeline, plan, runs.actor_of(context.run), config.source, trial=trial)
-            on_report(report)
+            source = caller.source if caller else config.source
+            report = import_catalog(pipeline, plan, runs.actor_of(context.run), source, trial=trial)
+            if caller:
+                caller.report = report
             register_all(context.instance, pipeline, names)
             metadata = raw_import_metadata(report, pipeline.store.uri(report_key(report.import_id or 0)))
         yield dg.MaterializeResult(raw, metadata=metadata, data_version=dg.DataVersion(report.source_sha256))
@@ -106,7 +118,7 @@ def import_assets(names: Names, plan_file: Path, on_report: Callable[[ImportRepo
             reason = (
                 f"Import {report.import_id} is {report.status}; the one before stays in force: {next(grave).reason}"
             )
-            raise dg.Failure(reason, metadata, allow_retries=False)
+            raise runs.failure_on_purpose(context.instance, context.run.run_id, reason, metadata)
         invalid = report.counts.products_invalid
         yield dg.MaterializeResult(
             snapshots, metadata=counts_metadata(report, "products"), data_version=dg.DataVersion(str(report.import_id))
@@ -151,7 +163,8 @@ def import_sensors(names: Names, plan: Plan) -> list[dg.SensorDefinition]:
         if version is None:
             return dg.SkipReason("The source cannot be reached, or its server gives no ETag or Last-Modified.")
         if context.cursor == f"imported {version}":
-            return dg.SkipReason("The source is unchanged.")
+            broken_for = runs.seconds_since_breakdowns(context.instance, [names.of("import")], in_a_row=1)
+            return dg.RunRequest() if (broken_for or 0) > _RETRY_SECONDS else dg.SkipReason("The source is unchanged.")
         if context.cursor != f"seen {version}":
             # Half an export would look like a shrunken catalog.
             return dg.SensorResult(
@@ -170,7 +183,7 @@ def import_sensors(names: Names, plan: Plan) -> list[dg.SensorDefinition]:
         with video_pipeline.open() as pipeline, pipeline.database.read() as tx:
             current = records.current_import(tx, names.catalog)
             if current and current.prices_until and current.prices_until <= tx.now:
-                return dg.RunRequest(run_key=f"prices of import {current.id}")
+                return dg.RunRequest(run_key=f"prices of import {current.id}, {tx.now:%Y-%m-%d %H}h")
         return dg.SkipReason("The imported prices still hold.")
 
     return [source_changed, sale_dates]

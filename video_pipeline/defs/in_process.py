@@ -11,6 +11,7 @@ import dagster as dg
 
 from video_pipeline.defs import runs
 from video_pipeline.defs.catalog import catalog_definitions
+from video_pipeline.defs.imports import Caller
 from video_pipeline.defs.instance import dagster_environment
 from video_pipeline.defs.names import Names
 from video_pipeline.defs.partitions import register_all
@@ -19,6 +20,7 @@ from video_pipeline.errors import PipelineError
 from video_pipeline.imports.importing import Trial
 from video_pipeline.imports.report import ImportReport
 from video_pipeline.jobs import operating, outbox
+from video_pipeline.jobs.history import latest_event_id
 from video_pipeline.jobs.queue import turn
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.plan.model import Plan
@@ -38,49 +40,56 @@ def open_instance(settings: Settings) -> Iterator[dg.DagsterInstance]:
 
 
 class Materializer:
-    def __init__(self, instance: dg.DagsterInstance, pipeline: Pipeline, plan: Plan, trial: Trial | None) -> None:
+    def __init__(
+        self, instance: dg.DagsterInstance, pipeline: Pipeline, plan: Plan, source: str | None, trial: Trial | None
+    ) -> None:
         self._instance, self._pipeline, self._names, self._trial = instance, pipeline, Names(plan.catalog), trial
-        self._reports: list[ImportReport] = []
+        self._caller = Caller(source)
         resources = dg.Definitions(resources={RESOURCE_KEY: PipelineResource.from_environment()})
-        self._definitions = dg.Definitions.merge(catalog_definitions(plan, self._reports.append), resources)
+        self._definitions = dg.Definitions.merge(catalog_definitions(plan, self._caller), resources)
 
-    def import_catalog(self, source: str | None) -> ImportReport:
+    def import_catalog(self) -> ImportReport:
         trial = self._trial or Trial()
-        config = {"source": source, "limit": trial.limit, "skus": list(trial.skus)}
-        result = self._execute(
-            self._names.of("import"), {}, {"ops": {self._names.of("import_catalog"): {"config": config}}}
-        )
-        if not self._reports:
-            raise PipelineError(_failure_of(result))
-        return self._reports[-1]
+        config = {"limit": trial.limit, "skus": list(trial.skus)}
+        self._execute(self._names.of("import"), {}, {"ops": {self._names.of("import_catalog"): {"config": config}}})
+        assert self._caller.report
+        return self._caller.report
 
     def make_videos(self) -> None:
         with turn(self._pipeline.database, operating.this_person()) as queue:
             operating.probe_paused_providers(queue)
-        while wave := self._next_wave():
-            for batch in wave:
-                result = self._execute(*runs.request_for(self._names, batch))
-                if not result.success and runs.NEEDS_A_PERSON not in (failure := _failure_of(result)):
-                    raise PipelineError(failure)
-            if self._trial:
+        tried: set[str] = set()
+        moves_before = None
+        while True:
+            wave, moves = self._next_wave()
+            keys = {partition.key for batch in wave for partition in batch.partitions}
+            # The same jobs again, and nothing moved: a trial is over, or another Dagster keeps claiming the news.
+            if keys <= tried and (not keys or self._trial or moves == moves_before):
                 return
+            for batch in wave:
+                self._execute(*runs.request_for(self._names, batch))
+            tried, moves_before = tried | keys, moves
 
     def export(self) -> str:
         """Returns the manifest's URI."""
         result = self._execute(self._names.of("feed"), {}, {})
-        if not result.success:
-            raise PipelineError(_failure_of(result))
         return str(result.get_asset_materialization_events()[0].materialization.metadata["dagster/uri"].value)
 
-    def _next_wave(self) -> list[outbox.Batch]:
+    def _next_wave(self) -> tuple[list[outbox.Batch], int]:
         register_all(self._instance, self._pipeline, self._names)
         with self._pipeline.database.read() as tx:
-            return (outbox.trial_wave if self._trial else outbox.next_wave)(tx, self._names.catalog)
+            return (outbox.trial_wave if self._trial else outbox.next_wave)(tx, self._names.catalog), latest_event_id(
+                tx
+            )
 
     def _execute(self, job: str, tags: dict[str, str], config: dict[str, Any]) -> dg.ExecuteInProcessResult:
-        return self._definitions.resolve_job_def(job).execute_in_process(
+        result = self._definitions.resolve_job_def(job).execute_in_process(
             config | _QUIET, self._instance, raise_on_error=False, tags={"user": operating.this_person(), **tags}
         )
+        run = self._instance.get_run_by_id(result.run_id)
+        if not result.success and (not run or not run.is_failure or runs.broke_down(run)):
+            raise PipelineError(_failure_of(result))
+        return result
 
 
 def _failure_of(result: dg.ExecuteInProcessResult) -> str:

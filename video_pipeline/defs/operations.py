@@ -54,7 +54,7 @@ Config = TypeVar("Config", bound=OfCatalog)
 
 
 def _as_job(action: Callable[[Pipeline, str, Config], object]) -> dg.JobDefinition:
-    name = f"{action.__name__}_videos"
+    name = f"{action.__name__}_video_jobs"
 
     def act(context: dg.OpExecutionContext, config: Any) -> None:
         actor = ", ".join(filter(None, (config.by, runs.actor_of(context.run))))

@@ -20,9 +20,9 @@ UNATTENDED = "video-pipeline/unattended"
 _ALIVE_UNTIL = "video-pipeline/alive_until"
 _AUTOMATION_TAGS = ("dagster/sensor_name", "dagster/schedule_name", "dagster/auto_materialize")
 
-NEEDS_A_PERSON = "videos need a person"
-"""In the message of a run that did its work, and failed only to turn parked jobs red."""
+_FAILED_ON_PURPOSE = "video-pipeline/failed_on_purpose"
 
+_ASSETS = ("raw_import", "product_snapshot", "video_jobs", "video", "video_feed")
 # For a run to start, or its next step to be picked up: what Dagster's own run monitoring allows.
 _STARTING_LEASES = 6
 _SHORTEST_GRACE_SECONDS = 60
@@ -48,10 +48,36 @@ def unfinished_runs(instance: dg.DagsterInstance, names: Names) -> list[dg.RunRe
 
     def is_ours(run: dg.DagsterRun) -> bool:
         own_jobs = {names.of(job) for job in ("import", "videos", "videos_by_key", "feed")}
-        return run.job_name in own_jobs or any(key.path[0] == names.catalog for key in run.asset_selection or ())
+        return run.job_name in own_jobs or not _assets_of(names).isdisjoint(run.asset_selection or ())
 
     records = instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED))
     return [record for record in records if is_ours(record.dagster_run)]
+
+
+def is_wholly_ours(run: dg.DagsterRun, names: Names) -> bool:
+    """Other people's steps keep no heartbeat, so silence tells us nothing about a run that has some."""
+    return _assets_of(names).issuperset(run.asset_selection or ())
+
+
+def failure_on_purpose(
+    instance: dg.DagsterInstance, run_id: str, reason: str, metadata: dict[str, Any] | None = None
+) -> dg.Failure:
+    """For a run that did its work, and fails only to show that something needs a person."""
+    instance.add_run_tags(run_id, {_FAILED_ON_PURPOSE: "true"})
+    return dg.Failure(reason, metadata, allow_retries=False)
+
+
+def broke_down(run: dg.DagsterRun) -> bool:
+    return run.status == dg.DagsterRunStatus.FAILURE and _FAILED_ON_PURPOSE not in run.tags
+
+
+def seconds_since_breakdowns(instance: dg.DagsterInstance, job_names: list[str], in_a_row: int) -> float | None:
+    """None unless the jobs' latest runs all broke down. Sensors wait a while then, so as not to fill the run list."""
+    records = [each for job in job_names for each in instance.get_run_records(dg.RunsFilter(job_name=job), in_a_row)]
+    latest = sorted(records, key=lambda record: record.storage_id)[-in_a_row:]
+    if len(latest) < in_a_row or not all(broke_down(record.dagster_run) for record in latest):
+        return None
+    return time.time() - (latest[-1].end_time or 0)
 
 
 def bounding_keys(run: dg.DagsterRun) -> list[str]:
@@ -112,3 +138,7 @@ def is_dead(record: dg.RunRecord, lease_seconds: float) -> bool:
     return time.time() > (
         vouched if vouched > last_heard else last_heard + max(_STARTING_LEASES * lease_seconds, _SHORTEST_GRACE_SECONDS)
     )
+
+
+def _assets_of(names: Names) -> set[dg.AssetKey]:
+    return set(map(names.asset, _ASSETS))

@@ -17,6 +17,7 @@ from video_pipeline.pipeline import Pipeline
 _REGISTERING_SECONDS = 15
 # Leaves most of Dagster's ten run slots to people and to other catalogs.
 _MOST_RUNS = 4
+_RETRY_SECONDS = 120
 
 
 def video_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
@@ -40,6 +41,9 @@ def video_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
             with pipeline.database.read() as tx:
                 busy = [span for keys in covered if (span := outbox.span_of(tx, keys))]
                 wave = outbox.next_wave(tx, names.catalog, busy)
+        broken_for = runs.seconds_since_breakdowns(context.instance, [job.name for job in jobs], 3) if wave else None
+        if broken_for is not None and broken_for < _RETRY_SECONDS:
+            return dg.SkipReason(f"The last runs broke down; trying again every {_RETRY_SECONDS} s.")
         requests = [runs.request_for(names, batch) for batch in wave]
         return [dg.RunRequest(job_name=job, tags=tags, run_config=config) for job, tags, config in requests] or (
             dg.SkipReason("Nothing can advance outside the runs under way.")
@@ -55,6 +59,8 @@ def _live_runs(instance: dg.DagsterInstance, pipeline: Pipeline, names: Names) -
         run = record.dagster_run
         if not runs.is_dead(record, pipeline.settings.lease_seconds):
             live.append(run)
+            continue
+        if not runs.is_wholly_ours(run, names):
             continue
         keys = runs.bounding_keys(run)
         if runs.RANGE_START in run.tags:

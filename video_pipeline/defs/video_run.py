@@ -1,6 +1,7 @@
 """One run's share of the queue: a worker on its own thread, while this thread tells Dagster what has finished."""
 
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from typing import Any
 
 import dagster as dg
@@ -72,34 +73,40 @@ class VideoRun:
             news = outbox.news_among(tx, self._clip_ids, complete_only=False)
             unshown = select(video_job.c.id).where(among(video_job.c.key, set(self._keys) - self._shown))
             job_ids = sorted(tx.scalars(unshown))
+        once_green = cache(lambda: self._context.instance.get_materialized_partitions(self._asset))
         red = []
         for start in range(0, len(job_ids), _JOBS_PER_REPORT):
             for job in self._lineages(job_ids[start : start + _JOBS_PER_REPORT]):
                 self._log(job)
-                red += [job] if job.state in _RED else []
+                # A video that has gone back to review, or made way for a new take, must not stay green.
+                if job.state in _RED or (not job.sha256 and job.state != State.SUPERSEDED and job.key in once_green()):
+                    red.append(job)
         self._plan_if_scattered(red)
         with self._database.write() as tx:
             # A job that was shown complete and has been rejected since keeps its news, for the next run.
             outbox.mark_reported(tx, {job_id: news[job_id] for job_id in news.keys() & job_ids})
         if red:
             examples = "\n".join(f"{job.key}: {job.error_class or job.state}: {job.note}" for job in red[:10])
-            raise dg.Failure(f"{len(red)} of {len(self._keys)} {runs.NEEDS_A_PERSON}.\n{examples}", allow_retries=False)
+            reason = f"{len(red)} of {len(self._keys)} videos need a person.\n{examples}"
+            raise runs.failure_on_purpose(self._context.instance, self._context.run_id, reason)
 
     def _report_complete(self) -> bool:
         """Returns whether more may be waiting."""
         with self._database.read() as tx:
             news = dict(sorted(outbox.news_among(tx, self._clip_ids, complete_only=True).items())[:_JOBS_PER_REPORT])
         if news:
-            logged = [job.id for job in self._lineages(list(news)) if job.sha256 and self._log(job)]
+            complete = [job for job in self._lineages(list(news)) if job.sha256]
+            for job in complete:
+                self._log(job)
             with self._database.write() as tx:
-                outbox.mark_reported(tx, {job_id: news[job_id] for job_id in logged})
+                outbox.mark_reported(tx, {job.id: news[job.id] for job in complete})
         return len(news) == _JOBS_PER_REPORT
 
     def _lineages(self, job_ids: list[int]) -> list[Lineage]:
         with self._database.read() as tx:
             return lineages(tx, self._pipeline.store, job_ids)
 
-    def _log(self, job: Lineage) -> bool:
+    def _log(self, job: Lineage) -> None:
         if job.sha256:
             metadata = video_metadata(job, self._pipeline.store)
             self._context.log_event(dg.AssetMaterialization(self._asset, None, metadata, job.key, self._provenance()))
@@ -107,7 +114,6 @@ class VideoRun:
         elif job.state in AWAITING_PERSON:
             metadata = video_metadata(job, self._pipeline.store)
             self._context.log_event(dg.AssetObservation(self._asset, job.note, metadata, job.key))
-        return True
 
     def _provenance(self) -> dict[str, Any]:
         """Without these, Dagster would call every video stale after each import."""

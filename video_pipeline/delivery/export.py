@@ -11,7 +11,7 @@ from sqlalchemy import select
 from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
 from video_pipeline.delivery.feeds import Feed, Link, build_feed
-from video_pipeline.delivery.freshness import Mark, mark_of
+from video_pipeline.delivery.freshness import Mark, mark_of, was_exported, why_stale
 from video_pipeline.delivery.listing import Listing, list_videos
 from video_pipeline.delivery.manifest import manifest_csv
 from video_pipeline.delivery.public_folder import PublicFolder
@@ -70,6 +70,15 @@ def export_catalog(pipeline: Pipeline, catalog: str) -> Export:
         _require_import(tx, catalog)
     with export_turn(pipeline.database, catalog) as check_turn:
         return _Exporter(pipeline, catalog, check_turn).run()
+
+
+def refresh_exports(pipeline: Pipeline, catalog: str | None) -> None:
+    """Bring what has been published up to date, so that an old price or a withdrawn video does not linger there."""
+    with pipeline.database.read() as tx:
+        catalogs = [catalog] if catalog else exportable_catalogs(tx)
+    for name in catalogs:
+        if was_exported(pipeline.store, name) and why_stale(pipeline, name):
+            export_catalog(pipeline, name)
 
 
 def exportable_catalogs(tx: Transaction) -> list[str]:

@@ -3,10 +3,11 @@
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel, ValidationError
-from sqlalchemy import func, or_, select
+from sqlalchemy import or_, select
 
 from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
+from video_pipeline.jobs.history import latest_event_id
 from video_pipeline.jobs.states import State
 from video_pipeline.jobs.wanted import COPY_STATES
 from video_pipeline.pipeline import Pipeline
@@ -30,8 +31,11 @@ class Mark(BaseModel):
 
 
 def mark_of(tx: Transaction, import_id: int, prices_until: datetime | None) -> Mark:
-    history_id = tx.scalar(select(func.max(_history.id))) or 0
-    return Mark(import_id=import_id, history_id=history_id, read_at=tx.now, prices_until=prices_until)
+    return Mark(import_id=import_id, history_id=latest_event_id(tx), read_at=tx.now, prices_until=prices_until)
+
+
+def was_exported(store: Store, catalog: str) -> bool:
+    return store.exists(_mark_key(catalog))
 
 
 def why_stale(pipeline: Pipeline, catalog: str) -> str | None:

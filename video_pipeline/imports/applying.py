@@ -27,7 +27,6 @@ class Application:
         self._queue, self._tx, self._import_id, self._name, self._catalog = queue, queue.tx, import_id, name, catalog
         self._changes, self._planned = changes, changes.expansion.jobs
         self._clip_ids = {request_hash: stored.id for request_hash, stored in changes.clips.items()}
-        self._approved_copy = {(old.product_id, old.approved_copy) for old in changes.earlier.values()}
 
     def apply(self, snapshots: dict[str, str], hold: Rebuying | None) -> None:
         changes = self._changes
@@ -85,7 +84,9 @@ class Application:
     def _add_clips(self, hold: Rebuying | None) -> None:
         new = {key: clip for key, clip in self._changes.expansion.clips.items() if key not in self._clip_ids}
         self._clip_ids.update(zip(new, self._free_ids(tables.clip), strict=False))
-        buyable = {self._planned[key].request_hash for key in self._changes.new if not self._needs_copy_review(key)}
+        buyable = {
+            self._planned[key].request_hash for key in self._changes.new if not self._changes.needs_copy_review(key)
+        }
         ready = (State.READY, None, None)
         held = (State.NEEDS_ATTENTION, ErrorClass.REBUY_HELD, hold.finding.reason) if hold else ready
         names = "id request_hash take provider request estimate_usd manual_review attempts wanted_by state_since"
@@ -112,7 +113,7 @@ class Application:
                 *(job_id, key, self._clip_ids[job.request_hash], *common, job.copy_finding),
                 *(
                     (State.REVIEW, job.copy_finding, None)
-                    if self._needs_copy_review(key)
+                    if self._changes.needs_copy_review(key)
                     else (State.AWAITING_CLIP, None, job.copy_finding)
                 ),
             )
@@ -142,19 +143,12 @@ class Application:
                 continue
             if job.state == State.REVIEW and not self._planned[key].copy_finding:
                 moves[State.REVIEW, State.AWAITING_CLIP, None].append(job.id)
-            elif job.state == State.AWAITING_CLIP and self._planned[key].copy_finding:
+            elif job.state == State.AWAITING_CLIP and changes.needs_copy_review(key):
                 moves[State.AWAITING_CLIP, State.REVIEW, self._planned[key].copy_finding].append(job.id)
         for (from_state, to, note), job_ids in moves.items():
-            unapproved = _job.approved_copy.is_distinct_from(note) if note else _job.id.is_not(None)
-            moved = move_jobs(
-                self._queue, among(_job.id, job_ids) & unapproved, from_state, to, note=note, copy_finding=note
-            )
+            moved = move_jobs(self._queue, among(_job.id, job_ids), from_state, to, note=note, copy_finding=note)
             wanted.refresh_clips(self._tx, set(moved.values()))
             followers.release(self._tx, set(moved.values()))
-
-    def _needs_copy_review(self, key: str) -> bool:
-        job = self._planned[key]
-        return job.copy_finding is not None and (job.product_id, job.copy_finding) not in self._approved_copy
 
     def _free_ids(self, table: Table) -> "count[int]":
         return count((self._tx.scalar(select(func.max(table.c.id))) or 0) + 1)
@@ -162,5 +156,11 @@ class Application:
 
 def end_trial(queue: Queue, trial: str, import_id: int) -> None:
     if queue.tx.execute(tables.catalog.delete().filter_by(name=trial)).rowcount:
-        spans = tables.import_job.update().where(_span.catalog == trial, _span.until_import_id.is_(None))
-        wanted.refresh_jobs(queue.tx, queue.tx.scalars(spans.values(until_import_id=import_id).returning(_span.job_id)))
+        drop_all_jobs(queue, trial, import_id)
+
+
+def drop_all_jobs(queue: Queue, name: str, import_id: int) -> int:
+    spans = tables.import_job.update().where(_span.catalog == name, _span.until_import_id.is_(None))
+    job_ids = queue.tx.scalars(spans.values(until_import_id=import_id).returning(_span.job_id))
+    wanted.refresh_jobs(queue.tx, job_ids)
+    return len(job_ids)

@@ -45,7 +45,6 @@ class EarlierJob(NamedTuple):
     template: str
     locale: str
     variant: str
-    approved_copy: str | None
     clip_state: str
     clip_error_class: str | None
 
@@ -58,6 +57,12 @@ class Changes:
     earlier: dict[str, EarlierJob] = field(default_factory=dict)
     clips: dict[str, StoredClip] = field(default_factory=dict)
     """By request hash: the latest take of each planned clip that exists."""
+    approved_copy: set[tuple[str, str]] = field(default_factory=set)
+    """Each a product's id and a copy finding that a person accepted."""
+
+    def needs_copy_review(self, key: str) -> bool:
+        job = self.expansion.jobs[key]
+        return job.copy_finding is not None and (job.product_id, job.copy_finding) not in self.approved_copy
 
     @cached_property
     def gained(self) -> list[str]:
@@ -97,6 +102,12 @@ def compare(tx: Transaction, name: str, catalog: str, expansion: Expansion) -> C
     )
     rows = tx.execute(earlier.where(among(_job.product_id, products), _job.catalog == catalog))
     changes.earlier = {row[0]: EarlierJob._make(row[1:]) for row in rows}
+
+    flagged = {job.product_id for job in expansion.jobs.values() if job.copy_finding}
+    approvals = select(_job.product_id, _job.approved_copy).where(
+        among(_job.product_id, flagged), _job.catalog == catalog
+    )
+    changes.approved_copy = set(map(tuple, tx.execute(approvals)))
 
     columns = clip.c["request_hash", "id", "state", "error_class", "estimate_usd", "manual_review"]
     takes = select(*columns).where(among(clip.c.request_hash, expansion.clips)).order_by(clip.c.id)

@@ -32,9 +32,11 @@ class Rebuying:
 def shrinkage(draft: Draft, changes: Changes, plan_in_force: Plan) -> Finding | None:
     before = {job.product_id for job in changes.wanted.values()}
     vanished = before.difference(job.product_id for job in changes.expansion.jobs.values())
-    if draft.plan.select != plan_in_force.select:
+    # A narrower `select` is deliberate, unless it leaves nothing, which is more likely a slip.
+    if changes.expansion.jobs and draft.plan.select != plan_in_force.select:
         vanished -= {product.id for product in draft.catalog.products if product.status == ProductStatus.SKIPPED}
-    if len(vanished) < _FEWEST_VANISHED or 100 * len(vanished) <= draft.plan.holds.vanished_percent * len(before):
+    is_few = len(vanished) < (_FEWEST_VANISHED if changes.expansion.jobs else 1)
+    if is_few or 100 * len(vanished) <= draft.plan.holds.vanished_percent * len(before):
         return None
     reason = (
         f"{len(vanished):,} of {len(before):,} products would lose their videos. Import the whole file, "

@@ -1,7 +1,7 @@
 """Checking and importing a catalog. Both reach their verdict by the same code; only importing writes."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,7 +14,7 @@ from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
 from video_pipeline.findings import Action, Finding
 from video_pipeline.imports import holds, records
-from video_pipeline.imports.applying import Application, end_trial
+from video_pipeline.imports.applying import Application, drop_all_jobs, end_trial
 from video_pipeline.imports.changes import Changes, compare
 from video_pipeline.imports.draft import Draft, draft_import
 from video_pipeline.imports.recipes import compile_plan
@@ -24,7 +24,7 @@ from video_pipeline.jobs import operating
 from video_pipeline.jobs.identity import trial_of
 from video_pipeline.jobs.queue import Queue, turn
 from video_pipeline.jobs.states import ImportStatus
-from video_pipeline.jobs.status import clips_to_buy
+from video_pipeline.jobs.status import clips_to_buy, products_in_copy_review
 from video_pipeline.masking import masked_detail
 from video_pipeline.money import total
 from video_pipeline.pipeline import Pipeline
@@ -95,6 +95,16 @@ def confirm(pipeline: Pipeline, actor: str, catalog: str | None) -> tuple[list[I
     return reports, released
 
 
+def retire(queue: Queue, catalog: str) -> int:
+    """Stop wanting the catalog's jobs, and count them. Its next import brings them back, with their clips."""
+    operating.require_catalog(queue, catalog)
+    current = records.current_import(queue.tx, catalog) or records.current_import(queue.tx, trial_of(catalog))
+    assert current
+    import_id = records.record_retirement(queue.tx, queue.actor, current)
+    end_trial(queue, trial_of(catalog), import_id)
+    return drop_all_jobs(queue, catalog, import_id)
+
+
 def _unchanged(pipeline: Pipeline, draft: Draft, actor: str) -> ImportReport | None:
     """The report of a night on which nothing changed, which needs no expansion."""
     name = draft.plan.catalog
@@ -105,11 +115,14 @@ def _unchanged(pipeline: Pipeline, draft: Draft, actor: str) -> ImportReport | N
             return None
         end_trial(queue, trial_of(name), current.id)
         report = replace(_blank_report(draft), import_id=current.id, unchanged=True)
-        stored = (each for each in records.findings_of(queue.tx, current.id) if each.action != Action.HOLD_CLIPS)
-        report.findings = _tidy([*draft.findings, *(each for each in stored if each.field != "image_url")])
+        stored = records.findings_of(queue.tx, current.id)
+        # The pictures and the queue may have moved on; whatever else the expansion found still holds.
+        of_expansion = [each for each in stored if each.action in (Action.EXPANSION_INVALID, Action.COPY_REVIEW)]
+        findings = [*draft.findings, *of_expansion, *_renamed(queue.tx, draft.plan)]
+        report.findings = _tidy(findings, products_in_copy_review(queue.tx, name))
         report.counts.jobs_reused = current.summary["jobs_new"] + current.summary["jobs_reused"]
         report.counts.clips = current.summary["clips"]
-        report.counts.clips_to_buy, report.estimate_usd = clips_to_buy(queue.tx, name)
+        report.counts.clips_to_buy, report.counts.clips_held, report.estimate_usd = clips_to_buy(queue.tx, name)
         return report
 
 
@@ -143,7 +156,7 @@ def _judge(
         reason = "no video can be made from this file and plan; the other findings say why"
         findings.append(Finding(None, "products", "", reason, Action.STOP_IMPORT))
     if any(finding.action == Action.STOP_IMPORT for finding in findings):
-        return replace(report, status=ImportStatus.REJECTED, findings=_tidy(findings)), None, None
+        return replace(report, status=ImportStatus.REJECTED, findings=_tidy(findings, ())), None, None
 
     changes = compare(tx, name, draft.plan.catalog, draft.expansion)
     is_trial = name != draft.plan.catalog
@@ -151,7 +164,11 @@ def _judge(
     shrinkage = None
     if current and not (is_trial or shrinkage_confirmed):
         shrinkage = holds.shrinkage(draft, changes, from_stored_form(current.plan, current.plan_file))
-    report.findings = _tidy([*findings, *([shrinkage] if shrinkage else []), *([hold.finding] if hold else [])])
+    findings += [*([shrinkage] if shrinkage else []), *([hold.finding] if hold else []), *_renamed(tx, draft.plan)]
+    flagged = (key for key, job in draft.expansion.jobs.items() if job.copy_finding)
+    report.findings = _tidy(
+        findings, {draft.expansion.jobs[key].product_id for key in flagged if changes.needs_copy_review(key)}
+    )
     _count(report, changes, hold)
     return (replace(report, status=ImportStatus.HELD), None, None) if shrinkage else (report, changes, hold)
 
@@ -179,9 +196,24 @@ def _count(report: ImportReport, changes: Changes, hold: holds.Rebuying | None) 
     report.estimate_usd = total([clips[request_hash].estimate_usd for request_hash in changes.to_buy])
 
 
-def _tidy(findings: list[Finding]) -> list[Finding]:
-    """In row order, each once, and safe to store."""
-    safe = (replace(finding, value=masked_detail(finding.value)) for finding in findings)
+def _renamed(tx: Transaction, plan: Plan) -> list[Finding]:
+    return [
+        Finding(
+            None,
+            "catalog",
+            name,
+            f"this plan file was imported under another name, whose jobs are still wanted and bought; "
+            f"if it was renamed, run `video-pipeline retire {name}`",
+            Action.WARNING,
+        )
+        for name in records.other_catalogs_of(tx, plan)
+    ]
+
+
+def _tidy(findings: list[Finding], in_copy_review: Container[str]) -> list[Finding]:
+    """In row order, each once, safe to store, and without copy that has been approved."""
+    pending = (each for each in findings if each.action != Action.COPY_REVIEW or each.product_id in in_copy_review)
+    safe = (replace(finding, value=masked_detail(finding.value)) for finding in pending)
     return sorted(dict.fromkeys(safe), key=lambda finding: finding.row or 0)
 
 

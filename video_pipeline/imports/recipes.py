@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import product as combinations
-from pathlib import Path
 
 from video_pipeline.errors import PipelineError, did_you_mean
 from video_pipeline.findings import Action, Finding
@@ -150,7 +149,7 @@ def _brand_file(book: Cookbook, place: Place, path: str | None, check: Callable[
     if path is None:
         return None
     try:
-        with (book.plan.origin.folder / Path(path).expanduser()).open("rb") as file:
+        with book.plan.origin.path_to(path).open("rb") as file:
             data = file.read(_MAX_BRAND_FILE_BYTES)
         if (digest := sha256(data)) not in book.brand_files:
             check(data)

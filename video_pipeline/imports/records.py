@@ -6,15 +6,18 @@ from typing import Any
 from sqlalchemy import Row, select
 
 from video_pipeline.db import tables
-from video_pipeline.db.bulk import insert_many
+from video_pipeline.db.bulk import insert_many, put
 from video_pipeline.db.database import Transaction
 from video_pipeline.findings import Action, Finding
 from video_pipeline.imports.draft import Draft
-from video_pipeline.imports.report import REPORT_COLUMNS, ImportReport
+from video_pipeline.imports.report import REPORT_COLUMNS, Counts, ImportReport
+from video_pipeline.jobs.identity import TRIAL_SUFFIX
 from video_pipeline.jobs.states import ImportStatus
 from video_pipeline.plan.loading import stored_form
+from video_pipeline.plan.model import Plan
 
 _imports = tables.catalog_import
+_RETIRED = "retired"
 
 
 def current_import(tx: Transaction, name: str) -> Row[Any] | None:
@@ -24,7 +27,9 @@ def current_import(tx: Transaction, name: str) -> Row[Any] | None:
 
 
 def latest_import(tx: Transaction, name: str) -> Row[Any] | None:
-    row: Row[Any] | None = tx.execute(select(_imports).filter_by(catalog=name).order_by(_imports.c.id.desc())).first()
+    row: Row[Any] | None = tx.execute(
+        select(_imports).filter_by(catalog=name).order_by(_imports.c.id.desc()).limit(1)
+    ).first()
     return row
 
 
@@ -60,3 +65,21 @@ def record_import(tx: Transaction, name: str, actor: str, draft: Draft, report: 
     )
     insert_many(tx, tables.finding, ("import_id", "position", *REPORT_COLUMNS), rows)
     return import_id
+
+
+def record_retirement(tx: Transaction, actor: str, last: Row[Any]) -> int:
+    """Put an import in force that wants nothing. It keeps the last one's plan, which says where the feeds are."""
+    fresh = {"imported_at": tx.now, "actor": actor, "fingerprint": _RETIRED, "summary": asdict(Counts())}
+    kept = {name: getattr(last, name) for name in ("catalog", "status", "source", "source_sha256", "plan_file", "plan")}
+    import_id: int = tx.scalar(_imports.insert().values(kept | fresh).returning(_imports.c.id))
+    put(tx, tables.catalog, [{"name": last.catalog, "current_import_id": import_id}])
+    return import_id
+
+
+def other_catalogs_of(tx: Transaction, plan: Plan) -> list[str]:
+    """Catalogs in force that were imported from this plan's file under another name."""
+    in_force = select(_imports.c.catalog).join(tables.catalog, tables.catalog.c.current_import_id == _imports.c.id)
+    from_file = in_force.where(
+        _imports.c.plan_file == str(plan.origin.file.absolute()), _imports.c.fingerprint != _RETIRED
+    )
+    return sorted({name.removesuffix(TRIAL_SUFFIX) for name in tx.scalars(from_file)} - {plan.catalog})

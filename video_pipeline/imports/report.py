@@ -15,7 +15,7 @@ from video_pipeline.plan.model import Budget
 from video_pipeline.spreadsheet import to_csv
 
 REPORT_COLUMNS = ("row", "field", "value", "reason", "action", "product_id")
-_AWAITING_PERSON = (Action.HOLD_IMPORT, Action.HOLD_CLIPS, Action.COPY_REVIEW, Action.IMAGE_REVIEW)
+_AWAITING_PERSON = (Action.HOLD_IMPORT, Action.COPY_REVIEW, Action.IMAGE_REVIEW)
 
 
 @dataclass
@@ -60,7 +60,7 @@ class ImportReport:
 
     @property
     def awaits_person(self) -> bool:
-        return any(finding.action in _AWAITING_PERSON for finding in self.findings)
+        return bool(self.counts.clips_held) or any(finding.action in _AWAITING_PERSON for finding in self.findings)
 
     @property
     def days(self) -> int | None:

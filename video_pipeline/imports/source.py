@@ -24,7 +24,7 @@ class Source:
 
 
 def locate(plan: Plan) -> str:
-    return plan.source if "://" in plan.source else str(plan.origin.folder / Path(plan.source).expanduser())
+    return plan.source if "://" in plan.source else str(plan.origin.path_to(plan.source))
 
 
 def read_source(pipeline: Pipeline, location: str) -> Source:

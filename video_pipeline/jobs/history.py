@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sqlalchemy import func, select
+
 from video_pipeline.db import tables
 from video_pipeline.db.bulk import insert_many
 from video_pipeline.db.database import Transaction
@@ -19,3 +21,7 @@ class Event(NamedTuple):
 def write_history(tx: Transaction, actor: str, events: Sequence[Event]) -> None:
     if events:
         insert_many(tx, tables.history, ("at", "actor", *Event._fields), ((tx.now, actor, *event) for event in events))
+
+
+def latest_event_id(tx: Transaction) -> int:
+    return tx.scalar(select(func.max(tables.history.c.id))) or 0

@@ -1,10 +1,10 @@
 """What Dagster has yet to be told, and which jobs are worth a run. An idle catalog costs a few index look-ups."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from sqlalchemy import ColumnElement, and_, literal_column, not_, or_, select, true
+from sqlalchemy import ColumnElement, and_, case, literal_column, not_, or_, select, true
 
 from video_pipeline.db import tables
 from video_pipeline.db.bulk import among, put, update_many
@@ -50,23 +50,36 @@ class Batch(NamedTuple):
         return self.partitions[0].position, self.partitions[-1].position
 
 
-def register_partitions(database: Database, catalog: str, dagster_id: str, add: Callable[[list[str]], None]) -> int:
+class Partitions(Protocol):
+    """One catalog's partitions in one Dagster instance."""
+
+    @property
+    def dagster_id(self) -> str: ...
+
+    def keys(self) -> Sequence[str]: ...
+
+    def add(self, keys: list[str]) -> None: ...
+
+
+def register_partitions(database: Database, catalog: str, partitions: Partitions) -> int:
     """Give the next jobs that lack one a partition, and count them. Another Dagster instance is told all anew."""
     unregistered = select(_job.id, _job.key).where(_news_of(catalog), _job.partition_position.is_(None))
     unregistered = unregistered.order_by(_job.id).limit(PARTITIONS_PER_CALL)
-    own_row = select(tables.outbox).filter_by(catalog=catalog)
+    own_row, dagster_id = select(tables.outbox).filter_by(catalog=catalog), partitions.dagster_id
     with database.read() as tx:
         known, jobs = tx.execute(own_row).first(), tx.execute(unregistered).all()
-    if known and known.dagster_id != dagster_id:
-        _start_over(database, catalog)
-        return register_partitions(database, catalog, dagster_id, add)
+    if known.dagster_id != dagster_id if known else jobs:
+        _start_over(database, catalog, partitions, was_known=known is not None)
+        return register_partitions(database, catalog, partitions)
     if not jobs:
         return 0
     # Outside the write lock: adding twice is harmless, and Dagster keeps the order of the first time.
-    add([job.key for job in jobs])
+    partitions.add([job.key for job in jobs])
     with database.write() as tx:
-        known = tx.execute(own_row).first()
-        first = known.partitions_added if known else 0
+        known = tx.execute(own_row).one()
+        if known.dagster_id != dagster_id:
+            return 0
+        first = known.partitions_added
         ids = tx.scalars(
             select(_job.id).where(among(_job.id, [job.id for job in jobs]), _job.partition_position.is_(None))
         )
@@ -159,7 +172,7 @@ def retirable(tx: Transaction, catalog: str, dagster_id: str) -> list[Partition]
 
 def mark_retired(tx: Transaction, keys: Collection[str]) -> None:
     # One that an import has just brought back is registered again.
-    still_news = (_job.wanted_by.is_not(None)).cast(tables.video_job.c.unreported.type)
+    still_news = case((_job.wanted_by.is_not(None), 1), else_=0)
     tx.execute(
         tables.video_job.update().where(among(_job.key, keys)).values(partition_position=None, unreported=still_news)
     )
@@ -174,9 +187,12 @@ def _sendable_clips(tx: Transaction, catalog: str) -> list[int]:
     for lane in Lanes(tx).all():
         pause = pauses.of_provider(lane.provider)
         waiting = pauses.by_person(lane) or (pause and pause.probe_at and pause.probe_at > tx.now)
-        if lane.plan.catalog == catalog and not waiting and stuck.have_room(lane) and sendable(tx, lane, Scope(), 1):
+        # A clip that two catalogs want travels in the lane of the one whose name comes first.
+        may_hold_ours = lane.wanted_by <= trial_of(catalog)
+        if may_hold_ours and not waiting and stuck.have_room(lane) and sendable(tx, lane, Scope(), 1):
+            scope = Scope() if lane.plan.catalog == catalog else Scope.of_catalog(tx, catalog)
             # While a provider is in trouble, a run for one clip finds out as much as a run for thousands.
-            clip_ids += sendable(tx, lane, Scope(), pause.probes + 1 if pause else JOBS_PER_WAVE)[-1 if pause else 0 :]
+            clip_ids += sendable(tx, lane, scope, pause.probes + 1 if pause else JOBS_PER_WAVE)[-1 if pause else 0 :]
     return clip_ids
 
 
@@ -186,13 +202,17 @@ def _drop_idle_news(tx: Transaction, which: ColumnElement[bool]) -> None:
     tx.execute(tables.video_job.update().where(among(_job.id, tx.scalars(unsettled))).values(unreported=0))
 
 
-def _start_over(database: Database, catalog: str) -> None:
+def _start_over(database: Database, catalog: str, partitions: Partitions, *, was_known: bool) -> None:
+    """Follow the order of the partitions that this instance already has, since its ranges do."""
+    positions = {key: position for position, key in enumerate(partitions.keys())}
     with database.write() as tx:
         jobs = tables.video_job.update().where(_job.catalog == catalog)
-        tx.execute(jobs.values(partition_position=None, unreported=0))
-        tx.execute(
-            jobs.where(
-                or_(_job.wanted_by.is_not(None), _job.clip_id.in_(select(_clip.id).where(under_way(tx))))
-            ).values(unreported=1)
-        )
-        tx.execute(tables.outbox.delete().filter_by(catalog=catalog))
+        if was_known:
+            in_flight = _job.clip_id.in_(select(_clip.id).where(under_way(tx)))
+            matters = or_(_job.wanted_by.is_not(None), in_flight)
+            tx.execute(jobs.values(partition_position=None, unreported=case((matters, 1), else_=0)))
+        found = tx.execute(select(_job.id, _job.key).where(among(_job.key, positions))).all()
+        update_many(tx, tables.video_job, [{"id": job.id, "partition_position": positions[job.key]} for job in found])
+        _drop_idle_news(tx, among(_job.id, [job.id for job in found]))
+        row = {"catalog": catalog, "dagster_id": partitions.dagster_id, "partitions_added": len(positions)}
+        put(tx, tables.outbox, [row])

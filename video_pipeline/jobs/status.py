@@ -19,7 +19,8 @@ from video_pipeline.jobs.outlook import sendable
 from video_pipeline.jobs.pauses import Pause, Pauses
 from video_pipeline.jobs.scope import Scope
 from video_pipeline.jobs.states import CLIP_MOVES, UNSENT, ImportStatus, State
-from video_pipeline.jobs.video_jobs import JOBS_WITH_CLIPS
+from video_pipeline.jobs.video_jobs import JOBS_WITH_CLIPS, shown
+from video_pipeline.jobs.wanted import COPY_STATES
 from video_pipeline.providers.contract import ErrorClass
 
 _job, _clip, _imports = tables.video_job.c, tables.clip.c, tables.catalog_import.c
@@ -80,7 +81,7 @@ class Status:
 def queue_status(tx: Transaction, catalog: str | None = None) -> Status:
     lanes = Lanes(tx)
     names = wanted_by_names(tx, catalog)
-    jobs = count_jobs(tx, names)
+    jobs = count_catalog_jobs(tx, catalog)
     imported = [catalog] if catalog else sorted({name.partition("/")[0] for name in tx.scalars(_IMPORTED)})
     catalogs = [status for name in imported if (status := _catalog_status(tx, lanes, name))]
     spend = tables.spend.c
@@ -115,7 +116,8 @@ def wanted_by_names(tx: Transaction, catalog: str | None) -> list[str]:
     return [catalog, trial_of(catalog)] if catalog else tx.scalars(select(tables.catalog.c.name))
 
 
-def count_jobs(tx: Transaction, names: list[str]) -> dict[str, int]:
+def count_catalog_jobs(tx: Transaction, catalog: str | None) -> dict[str, int]:
+    names = wanted_by_names(tx, catalog)
     own = select(_job.state, func.count()).where(_job.wanted_by.in_(names)).group_by(_job.wanted_by, _job.state)
     counts: Counter[str] = Counter()
     for state, jobs in tx.execute(own):
@@ -127,11 +129,26 @@ def count_jobs(tx: Transaction, names: list[str]) -> dict[str, int]:
     return {state.value: counts[state] for state in State if counts[state]}
 
 
-def clips_to_buy(tx: Transaction, name: str) -> tuple[int, Decimal | None]:
-    """How many of a catalog's clips are not sent yet, and their estimate."""
-    unsent = select(func.count(), func.count(_clip.estimate_usd), func.sum(_clip.estimate_usd))
-    clips, priced, usd = tx.execute(unsent.where(_clip.state.in_(UNSENT), _clip.wanted_by == name)).one()
-    return clips, (usd or Decimal(0)) if priced == clips else None
+def count_trial_jobs(tx: Transaction, catalog: str) -> dict[str, int]:
+    span = tables.import_job.c
+    of_trial = (span.job_id == _job.id, span.catalog == trial_of(catalog), span.until_import_id.is_(None))
+    return Counter(tx.scalars(select(shown("state")).select_from(JOBS_WITH_CLIPS).where(*of_trial)))
+
+
+def clips_to_buy(tx: Transaction, name: str) -> tuple[int, int, Decimal | None]:
+    """How many of a catalog's clips are not bought yet, how many of those are held, and the estimate for all."""
+    is_held = _clip.error_class == ErrorClass.REBUY_HELD
+    unbought = select(
+        func.count(), func.count().filter(is_held), func.count(_clip.estimate_usd), func.sum(_clip.estimate_usd)
+    )
+    unbought = unbought.where(_clip.state.in_((*UNSENT, State.NEEDS_ATTENTION)), _clip.wanted_by == name)
+    never_sent = _clip.state.in_(UNSENT) | _clip.error_class.in_((ErrorClass.REBUY_HELD, ErrorClass.RUN_TERMINATED))
+    clips, held, priced, usd = tx.execute(unbought.where(never_sent)).one()
+    return clips, held, (usd or Decimal(0)) if priced == clips else None
+
+
+def products_in_copy_review(tx: Transaction, name: str) -> set[str]:
+    return set(tx.scalars(select(_job.product_id).where(_job.wanted_by == name, _job.state.in_(COPY_STATES))))
 
 
 def _following(names: list[str]) -> list[ColumnElement[bool]]:

@@ -4,6 +4,7 @@ Scalars stay text and the plan model converts them, so `9:16`, `no` and `007` me
 """
 
 import json
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +33,9 @@ class Origin:
     @property
     def folder(self) -> Path:
         return self.file.parent
+
+    def path_to(self, written: str) -> Path:
+        return self.folder / os.path.expanduser(written)  # noqa: PTH111 - Path's own raises for an unknown user
 
     def describe(self, place: Place, reason: str) -> str:
         line = next((self.lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in self.lines), None)
@@ -104,7 +108,8 @@ class _Reader:
     def _unquoted(self, text: str, place: Place) -> object:
         goes_to_the_model = len(place) > 3 and place[0] == "templates" and place[2] in ("parameters", "fields")
         if not goes_to_the_model:
-            return text or {}
+            is_empty = not text or (text in ("null", "~") and isinstance(place[-1] if place else "", str))
+            return {} if is_empty else text
         if text.lower() in ("yes", "no", "on", "off", ""):
             raise self._origin.error(place, "write true or false, or put the text in quotes")
         return json.loads(text.lower()) if _JSON_SCALAR.fullmatch(text.lower()) else text

@@ -60,7 +60,8 @@ def _reason(error: ErrorDetails) -> str:
     if error["input"] == {}:
         return "this key has no value. Give it one or remove it; a value that starts with # needs quotes."
     if error["type"] in ("dict_type", "model_type"):
-        return "this must be a map of keys to values"
+        takes_list = error["loc"][-1] in ("locales", "feeds")
+        return f"this must be {'a list such as [a, b], or ' if takes_list else ''}a map of keys to values"
     if error["type"] == "list_type":
         return "this must be a list, such as [a, b]"
     return error["msg"].removeprefix("Value error, ").replace("Input", "this")

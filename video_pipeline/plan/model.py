@@ -9,6 +9,7 @@ from video_pipeline.plan.document import Origin
 from video_pipeline.plan.values import (
     AspectRatio,
     Colour,
+    Cron,
     Currency,
     LocaleCode,
     Name,
@@ -117,7 +118,7 @@ class Plan(Section):
     catalog: Name
     source: str = Field(min_length=1)
     currency: Currency | None = None
-    schedule: str | None = None
+    schedule: Cron | None = None
     timezone: Timezone = "UTC"
     locales: Annotated[dict[LocaleCode, Market], BeforeValidator(_as_map), Field(min_length=1)]
     aspect_ratios: Annotated[

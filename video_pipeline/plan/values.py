@@ -41,6 +41,12 @@ def _currency(text: str) -> str:
     return text.upper()
 
 
+def _cron(text: str) -> str:
+    if not re.fullmatch(r"@[a-z]+|[\d*][\d*,/-]*( +[\w*?#,/-]+){4}", text):
+        raise ValueError(f'`{text}` is not a cron schedule such as "0 2 * * *"')
+    return text
+
+
 def _timezone(text: str) -> str:
     if text != "UTC" and text not in available_timezones():
         raise ValueError(f"`{text}` is not a time zone such as Europe/Rome.{did_you_mean(text, available_timezones())}")
@@ -99,6 +105,7 @@ def for_locale(by_locale: dict[str, T], locale: str) -> T | None:
 Name = Annotated[str, AfterValidator(_name)]
 AspectRatio = Annotated[str, AfterValidator(_aspect_ratio)]
 Currency = Annotated[str, AfterValidator(_currency)]
+Cron = Annotated[str, AfterValidator(_cron)]
 Timezone = Annotated[str, AfterValidator(_timezone)]
 WebUrl = Annotated[str, AfterValidator(_web_url)]
 Colour = Annotated[str, AfterValidator(_colour)]

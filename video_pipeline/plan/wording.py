@@ -3,6 +3,7 @@
 Only the plan's own text is ever compiled. A catalog's text is a value, and stays one.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
@@ -23,6 +24,9 @@ _environment = ImmutableSandboxedEnvironment(undefined=StrictUndefined)
 _environment.globals.clear()
 # A prompt that came out differently each night would be bought again each night.
 del _environment.filters["random"]
+# Jinja's own turn what is not a number, such as a formatted price, into 0.
+_environment.filters.update(int=int, float=float)
+_OBJECT_ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}>")
 
 
 class WordingError(PipelineError):
@@ -87,7 +91,10 @@ class _Compiled:
                 setattr(context[record], field, value)
             else:
                 context[name] = value
-        return self._template.render(context)
+        text = self._template.render(context)
+        if _OBJECT_ADDRESS.search(text):
+            raise ValueError("it prints a method or a list; a call may lack its `()`, or a filter its `| join`")
+        return text
 
 
 def _compile(plan: Plan, place: Place, text: Text, locale: str) -> _Compiled:

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from video_pipeline_tests.simulator.server import Response, Server
 from video_pipeline_tests.support.processes import ROOT
 
 
@@ -39,6 +40,35 @@ def test_a_trial_buys_only_its_products_and_a_spent_budget_exits_with_3(sqlite_s
 
     assert "used today's budget" in shop.cli("run", shop.plan_file, expect=3)
     assert shop.states() == {"ready": 2, "complete": 3} and len(atlas.ledger) == 3
+
+
+def test_a_finished_trial_exits_with_0_beside_a_queued_catalog(sqlite_shop, atlas):
+    sqlite_shop.stock(3).buy_from(atlas).import_()
+
+    assert "1/1" in sqlite_shop.cli("run", sqlite_shop.plan_file, "--limit", 1)
+    assert len(atlas.ledger) == 1
+
+
+def test_an_old_price_leaves_the_feed_as_soon_as_it_is_imported(sqlite_shop, atlas):
+    shop = sqlite_shop.buy_from(atlas)
+    shop.template["captions"] = {"footer": "{{ product.price }}"}
+    shop.plan["destinations"] = {"base_url": "https://videos.example.com", "feeds": ["meta"]}
+    shop.cli("run", shop.plan_file)
+    shop.products[0]["price"] = "99.00"
+
+    shop.cli("import", shop.plan_file)
+
+    feed = shop.pipeline.store.read("public/shop/feeds/meta-en-IE.csv")
+    assert b"SKU-1" not in feed and b"SKU-2" in feed
+
+
+def test_a_signed_source_reaches_none_of_dagsters_files(sqlite_shop, atlas):
+    shop = sqlite_shop.buy_from(atlas)
+    with Server(lambda request: Response(200, (shop.folder / "shop.csv").read_bytes())) as server:
+        shop.cli("run", shop.plan_file, "--source", f"{server.url}/export.csv?signature=very-secret")
+
+    stored = [file.read_bytes() for file in (shop.folder / "home").rglob("*") if file.is_file()]
+    assert any(b"export.csv" in data for data in stored) and not any(b"very-secret" in data for data in stored)
 
 
 def test_run_without_a_key_says_so_and_goes_on_once_it_is_set(sqlite_shop, atlas):
@@ -91,6 +121,7 @@ def test_a_catalogs_text_cannot_style_the_terminal(sqlite_shop):
         (["retry"], 2, "name the jobs"),
         (["resolve", "SKU-1"], 2, "choose one of"),
         (["pause", "--catalog", "shpo"], 1, "no catalog named `shpo`"),
+        (["status", "--catalog", "shpo"], 1, "no catalog named `shpo`"),
         (["show", "nothing"], 1, "names no job"),
         (["providers", "atlass"], 1, "Did you mean `atlas`?"),
     ],

@@ -121,7 +121,7 @@ def test_terminating_a_run_stops_the_spending_until_resumed(sqlite_shop, atlas):
         assert len(atlas.ledger) == bought < 40
 
         atlas.generation_seconds = 0
-        dagster.launch("resume_videos")
+        dagster.launch("resume_video_jobs")
         dagster.wait_for(green=40)
     assert len(atlas.ledger) == 40
 

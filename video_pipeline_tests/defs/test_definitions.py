@@ -8,6 +8,7 @@ from video_pipeline.definitions import PipelineResource, build_definitions
 from video_pipeline.defs import runs
 from video_pipeline.defs.names import Names
 from video_pipeline.defs.partitions import retire_replaced
+from video_pipeline.defs.video_run import VideoRun
 from video_pipeline.jobs import outbox, reviewing
 from video_pipeline.jobs.outbox import Partition, as_batches
 from video_pipeline.jobs.video_jobs import JobFilter
@@ -38,7 +39,7 @@ class Location:
         return job.execute_in_process((config or {}) | quiet, self.instance, raise_on_error=False, tags=tags)
 
     def operate(self, action, **config):
-        return self.execute(f"{action}_videos", {"ops": {action: {"config": config}}})
+        return self.execute(f"{action}_video_jobs", {"ops": {action: {"config": config}}})
 
     def materialize(self, first, last=None):
         """As a person does."""
@@ -190,6 +191,62 @@ def test_a_new_dagster_instance_is_told_everything(dagster, atlas):
         assert (elsewhere.colours(), len(atlas.ledger)) == (["green"] * 2, 2)
 
 
+def test_an_instance_that_returns_keeps_its_own_order_of_partitions(dagster):
+    shop = dagster.shop
+    shop.import_()
+    first, second = (job.key for job in shop.jobs())
+    dagster.instance.add_dynamic_partitions(NAMES.partitions_name, [second, first])
+
+    [request] = dagster.settle()
+
+    assert (request.tags[runs.RANGE_START], dagster.colours()) == (second, ["green"] * 2)
+
+
+def test_a_video_that_goes_back_to_review_is_not_green(dagster):
+    dagster.shop.import_()
+    dagster.settle()
+    dagster.shop.template["review"] = "manual"
+    dagster.shop.import_()
+
+    dagster.settle()
+
+    assert dagster.colours() == ["red"] * 2
+
+
+def test_a_clip_that_another_catalog_wants_too_is_made(dagster, atlas):
+    other = Shop(dagster.shop.folder, catalog="aaa").buy_from(atlas)
+    other.import_()
+    other.close()
+    dagster.shop.import_()
+
+    dagster.settle()
+
+    assert dagster.colours() == ["green"] * 2
+
+
+def test_the_sensor_backs_off_when_runs_keep_breaking_down(dagster, monkeypatch):
+    dagster.shop.import_()
+    monkeypatch.setattr(VideoRun, "begin", None)
+    for _ in range(3):
+        [request] = dagster.tick()
+        dagster.execute(request.job_name, request.run_config, request.tags)
+
+    assert not dagster.tick()
+
+
+def test_a_run_with_someone_elses_steps_is_never_judged_by_its_silence(dagster, monkeypatch):
+    job = dagster.definitions.resolve_job_def("shop_feed")
+    selection = {NAMES.asset("video_feed"), dg.AssetKey("campaign")}
+    run = dagster.instance.add_run(
+        dg.DagsterRun(job.name, asset_selection=selection, status=dg.DagsterRunStatus.STARTED)
+    )
+    monkeypatch.setattr(runs, "is_dead", lambda *_: True)
+
+    dagster.tick()
+
+    assert not dagster.instance.get_run_by_id(run.run_id).is_finished
+
+
 def test_a_silent_run_is_failed_and_its_jobs_taken_up(dagster):
     dagster.shop.import_()
     [request] = dagster.tick()
@@ -259,9 +316,10 @@ def test_objects_go_to_s3_through_the_users_resource(sqlite_shop, atlas, postgre
 def test_several_plans_merge_into_a_users_location_and_a_bad_one_breaks_no_other(tmp_path):
     Shop(tmp_path, catalog="spring-2027").save()
     Shop(tmp_path, catalog="autumn").save()
+    Shop(tmp_path, catalog="retry").save()
     Shop(tmp_path, catalog="spring_2027").save()
     bad_cron = Shop(tmp_path, catalog="nightly")
-    bad_cron.plan["schedule"] = "at two"
+    bad_cron.plan["schedule"] = "0 99 * * *"
     bad_cron.save()
     (tmp_path / "broken.yaml").write_text("catalog: [")
 
@@ -290,16 +348,17 @@ def test_an_idle_tick_reads_neither_all_jobs_nor_all_partitions(dagster, monkeyp
     """Counts SQLite's own instructions, which must not grow with the catalog."""
     shop, costs = dagster.shop, []
     shop.plan["budget"] = {"clips_per_day": 0}
-    monkeypatch.setattr(dg.DagsterInstance, "get_dynamic_partitions", None)
     for products in (10, 3000):
         shop.stock(products).import_()
         assert not dagster.tick()
+        with monkeypatch.context() as patch:
+            patch.setattr(dg.DagsterInstance, "get_dynamic_partitions", None)
+            assert not dagster.tick()
         instructions = []
         with shop.pipeline.database.read() as tx:
             tx.connection.connection.set_progress_handler(lambda counted=instructions: counted.append(1), 10)
             assert not outbox.next_wave(tx, "shop")
             tx.connection.connection.set_progress_handler(None, 0)
-        assert outbox.register_partitions(shop.pipeline.database, "shop", shop.rows("outbox")[0].dagster_id, None) == 0
         costs.append(len(instructions))
 
     assert costs[1] <= costs[0] + 5

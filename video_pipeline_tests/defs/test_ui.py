@@ -32,14 +32,16 @@ def test_read_a_partition_materialize_a_missing_one_and_backfill_the_failed(sqli
             expect(page.get_by_text("Partitions Selected")).to_be_visible()
 
         def fact(name):
-            return page.get_by_role("row").filter(has=page.get_by_role("cell", name=name, exact=True)).first
+            return page.get_by_role("row").filter(has=page.get_by_role("cell", name=name, exact=True)).last
 
         open_partition(green)
         expect(fact("import_id")).to_contain_text("1")
-        expect(fact("row")).to_contain_text("2")
+        expect(fact("row")).to_contain_text("row2")
         expect(fact("attempts")).to_contain_text(green.attempts[0].remote_id)
 
         open_partition(red)
+        page.get_by_role("button", name="View all historical events").click()
+        page.get_by_role("dialog").get_by_role("button", name="arrow_drop_down").first.click()
         expect(fact("why")).to_contain_text("moderated")
         expect(fact("next_step")).to_contain_text(f"video-pipeline retry {red.key}")
 

@@ -171,6 +171,19 @@ def test_two_catalogs_share_a_clip_for_as_long_as_either_wants_it(shop, atlas, d
     assert sorted(attempt.catalog for attempt in shop.rows("attempt")) == ["other", "shop"]
 
 
+def test_a_renamed_catalog_is_pointed_out_and_can_be_retired(shop, atlas):
+    shop.buy_from(atlas).import_()
+    shop.plan.update(catalog="renamed", source="renamed.csv")
+    shop.template["prompt"] = "New {{ product.name }}"
+
+    [finding] = shop.import_().findings
+    assert "video-pipeline retire shop" in finding.reason
+    assert "Retired shop and its 2 jobs" in shop.cli("retire", "shop")
+
+    assert shop.work() == {"complete": 2} and len(atlas.ledger) == 2
+    assert not shop.import_().findings
+
+
 class TestHolds:
     def test_a_shrunken_catalog_waits_for_confirm(self, shop):
         shop.stock(10).import_()
@@ -196,6 +209,12 @@ class TestHolds:
 
         assert sqlite_shop.import_().status == "accepted"
 
+    def test_a_select_that_leaves_nothing_is_more_likely_a_slip(self, sqlite_shop):
+        sqlite_shop.import_()
+        sqlite_shop.plan["select"] = {"categories": ["Hmoe"]}
+
+        assert sqlite_shop.import_().status == "held"
+
     @pytest.mark.parametrize("cause", ["prompt", "picture"])
     def test_mass_rebuying_waits_while_the_rest_goes_on(self, shop, atlas, cause):
         shop.stock(4).buy_from(atlas).plan["holds"] = {"replaced_clips": 3}
@@ -211,6 +230,10 @@ class TestHolds:
         assert (finding.action, finding.value) == ("hold_clips", cause)
         assert f"4 paid clips (about ${4 * atlas.seconds * atlas.usd_per_second})" in finding.reason
         assert shop.work() == {"complete": 1, "needs_attention": 4} and len(atlas.ledger) == 5
+        again = shop.import_()
+        assert (
+            again.unchanged and again.awaits_person and again.counts.clips_held == shop.check().counts.clips_held == 4
+        )
         assert confirm(shop.pipeline, "a person", "shop") == ([], 4)
         assert shop.work() == {"complete": 5} and len(atlas.ledger) == 9
 
@@ -289,6 +312,12 @@ class TestText:
 
         assert report.status == "rejected" and "unsafe" in report.findings[1].reason
 
+    @pytest.mark.parametrize("expression", ["product.price | int", "product.price | float", "product.name.title"])
+    def test_a_slip_that_would_print_nonsense_makes_no_job(self, sqlite_shop, expression):
+        sqlite_shop.template["prompt"] = f"Only {{{{ {expression} }}}}"
+
+        assert "could not be filled in" in sqlite_shop.import_().findings[1].reason
+
     def test_other_columns_reach_templates_and_unused_ones_are_not_kept(self, sqlite_shop):
         sqlite_shop.stock(1).products[0].update({"Main Colour": "red", "cost": "4242"})
         sqlite_shop.template["prompt"] = (
@@ -315,6 +344,7 @@ class TestText:
         with shop.turn() as queue:
             reviewing.approve(queue, JobFilter(skus=["SKU-1"]))
         assert shop.work() == {"complete": 2}
+        assert not shop.import_().findings and not shop.check().findings
         shop.products[0]["price"] = "99.00"
         assert shop.run() == {"complete": 2} and len(atlas.ledger) == 2
 
@@ -383,6 +413,11 @@ class TestPrices:
         shop.import_()
 
         assert shop.jobs()[0].request["prompt"] == "€20.00"
+
+    def test_a_plain_catalogs_sale_dates_count(self, sqlite_shop):
+        sqlite_shop.products[0].update(sale_price="1.00", sale_price_effective_date="2020-01-01/2020-02-01")
+
+        assert sqlite_shop.check().as_json()["products"][0]["price"] == "1.50"
 
     def test_a_new_estimate_applies_to_clips_not_yet_sent(self, shop, atlas):
         shop.buy_from(atlas).import_()

@@ -107,6 +107,13 @@ def upgrade() -> None:
         sa.Column("snapshot_hash", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("job_id", "since_import_id"),
     )
+    op.create_index(
+        "import_job_open",
+        "import_job",
+        ["catalog", "job_id"],
+        sqlite_where=sa.text("until_import_id IS NULL"),
+        postgresql_where=sa.text("until_import_id IS NULL"),
+    )
     op.create_table(
         "ledger",
         sa.Column("id", sa.Text(), nullable=False),
