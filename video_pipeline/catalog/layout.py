@@ -53,7 +53,10 @@ class _Columns:
         cells["number"] = number
         if self.extras:
             cells["extra"] = {key: record[index] for key, index in self.extras.items() if record[index]}
-        return Row(cells)
+        row = Row(cells)
+        if row.sale_period:
+            row.split_sale_period()
+        return row
 
 
 class Layout:

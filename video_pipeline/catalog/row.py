@@ -39,6 +39,8 @@ class Cells:
     discount_percent = ""
     sale_from = ""
     sale_to = ""
+    sale_period = ""
+    """Both dates in one cell, as `start/end`."""
 
     image_url = ""
     image_position = ""
@@ -72,6 +74,12 @@ class Row(Cells):
 
     def __init__(self, cells: dict[str, Any]) -> None:
         self.__dict__ = cells
+
+    def split_sale_period(self) -> None:
+        # A spreadsheet may have put slashes inside the two dates as well.
+        parts = self.sale_period.split("/")
+        middle = len(parts) // 2
+        self.sale_from, self.sale_to = "/".join(parts[:middle]).strip(), "/".join(parts[middle:]).strip()
 
     def but(self, **changes: object) -> Self:
         return type(self)(vars(self) | changes)

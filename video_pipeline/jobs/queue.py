@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from datetime import date, datetime, timedelta
+from itertools import count
 from operator import add, sub
 from secrets import token_hex
 from typing import Any
@@ -39,6 +40,8 @@ class Queue:
         self.now = tx.now
         self.actor = actor
         self.events: list[Event] = []
+        prefix = token_hex(8)
+        self._tokens = (f"{prefix}-{number}" for number in count())
         self._clips: dict[int, Clip] = {}
         self._stored_clips: dict[int, Clip] = {}
         self._attempts: dict[tuple[int, int], Attempt] = {}
@@ -81,7 +84,7 @@ class Queue:
 
     def lease(self, clip: Clip, seconds: float) -> Clip:
         """Every step gets a new token, so that no outcome can be recorded twice."""
-        clip.lease_owner, clip.lease_token, clip.due_at = self.actor, token_hex(8), self.after(seconds)
+        clip.lease_owner, clip.lease_token, clip.due_at = self.actor, next(self._tokens), self.after(seconds)
         return clip
 
     def release(self, clip: Clip, due_in: float | None = None) -> None:

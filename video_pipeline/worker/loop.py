@@ -20,9 +20,8 @@ log = logging.getLogger(__name__)
 
 # How soon we notice what others changed: an import, a freed slot, the end of a pause.
 _LOOK_SECONDS = 0.25
-# A turn costs much the same for one outcome as for fifty, so outcomes gather for this many times a turn's cost.
-_TURN_SPACING = 4
-_LONGEST_GATHERING_SECONDS = 0.05
+_GATHERING_SLICE_SECONDS = 0.01
+_LONGEST_GATHERING_SECONDS = 0.25
 _DATABASE_PATIENCE_SECONDS = 300
 
 
@@ -49,10 +48,9 @@ class Worker:
         try:
             while not self._is_done():
                 try:
-                    began = time.thread_time()
                     wake_in = self._take_turn(until)
                     answered_at = time.monotonic()
-                    self._gather(wake_in, min((time.thread_time() - began) * _TURN_SPACING, _LONGEST_GATHERING_SECONDS))
+                    self._gather(wake_in)
                 except DatabaseUnavailable as error:
                     # Outcomes stay in memory meanwhile; if we give up, the leases lapse as after a crash.
                     if self.stopping or time.monotonic() - answered_at > _DATABASE_PATIENCE_SECONDS:
@@ -99,11 +97,15 @@ class Worker:
                 self._bench.lanes.refresh(tx)
                 self._arrived = outlook.reached(tx, self._bench.lanes, self._scope, milestone)
 
-    def _gather(self, wake_in: float, at_least: float) -> None:
+    def _gather(self, wake_in: float) -> None:
+        """A turn costs much the same for one outcome as for fifty, so outcomes pile up while the CPU has other work."""
         if self._is_done():
             return
-        began = time.monotonic()
         self._finished += self._pools.wait(wake_in)
-        while self._pools.running and (left := at_least - (time.monotonic() - began)) > 0:
-            time.sleep(min(left, 0.01))
+        deadline = time.monotonic() + min(_LONGEST_GATHERING_SECONDS, self._bench.lease_seconds / 8)
+        is_busy = True
+        while is_busy and self._pools.running and time.monotonic() < deadline:
+            used = time.process_time()
+            time.sleep(_GATHERING_SLICE_SECONDS)
+            is_busy = time.process_time() - used > _GATHERING_SLICE_SECONDS / 2
             self._finished += self._pools.wait(0)

@@ -84,7 +84,7 @@ def test_a_plan_saved_on_windows(load, encoding):
         (PLAN.replace('"{{ product.name }}"', "{{ product.name }}"), "line 7, templates.demo.prompt: text that starts"),
         (PLAN.replace("    prompt", "\tprompt"), "line 7: not valid YAML"),
         (PLAN + "schedule: nightly\n", "line 8, schedule: `nightly` is not a cron schedule"),
-        (PLAN + "    captions: {footer: null}\n", "captions.footer: this key has no value"),
+        (PLAN + "    captions: {headline: a, footer: null}\n", "captions.footer: there is no text"),
         (PLAN + "    captions: {logo: ~nobody-here.png}\n", "No such file"),
         (PLAN.replace("[en-IE, de-DE]", "en-IE"), "locales: this must be a list"),
         (PLAN + "tax_rate: 0.21\n", "write 21, not 0.21"),

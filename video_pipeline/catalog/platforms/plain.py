@@ -22,9 +22,9 @@ PLAIN = Platform(
         "currency": "currency|currency code",
         "compare_at_price": "compare at price",
         "sale_price": "sale price|special price",
-        "sale_from": "sale from|sale start|sale starts|sale start date|sale from date|special price from date"
-        "|sale price effective date",
+        "sale_from": "sale from|sale start|sale starts|sale start date|sale from date|special price from date",
         "sale_to": "sale to|sale until|sale end|sale ends|sale end date|sale to date|special price to date",
+        "sale_period": "sale period|sale price effective date",
         "image_url": "image url|main image url|main image|image|image link|image src|images|image urls|product image"
         "|product image url|photo|photo url|picture|picture url|img|img url|bild|immagine|imagen|imagem",
         "published": "published|active|visible",
