@@ -63,7 +63,10 @@ def store_ours(plan_file, server_pid):
 def store_in_pgqueuer(plan_file, server_pid):
     pipeline, draft = _expanded(plan_file)
     clips, jobs = draft.expansion.clips, draft.expansion.jobs
-    payloads = [{"key": key, **job._asdict(), "request": clips[job.request_hash].request} for key, job in jobs.items()]
+    payloads = [
+        {"key": key, **job._asdict(), "captions": job.captions.decode(), "request": clips[job.request_hash].request}
+        for key, job in jobs.items()
+    ]
 
     async def store():
         connection = await asyncpg.connect(pipeline.settings.database_url)

@@ -42,7 +42,9 @@ def blocks(page, language):
 
 
 def test_the_reference_has_a_section_for_every_part_of_a_plan():
-    assert set(SECTIONS.values()) == {each for each in model.Section.__subclasses__() if each.__module__ == model.__name__}
+    assert set(SECTIONS.values()) == {
+        each for each in model.Section.__subclasses__() if each.__module__ == model.__name__
+    }
 
 
 @pytest.mark.parametrize(("heading", "section"), SECTIONS.items())

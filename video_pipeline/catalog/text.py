@@ -1,6 +1,7 @@
 """One spelling for a cell's text, so that the way a file was saved changes no job."""
 
 import re
+from functools import lru_cache
 from html import unescape
 from unicodedata import is_normalized, normalize
 
@@ -32,6 +33,8 @@ def clean(text: str) -> str:
     return normalize("NFC", text).strip()
 
 
+# Each market reads most of a product's cells again, and then shares one string for each.
+@lru_cache(maxsize=64)
 def plain_text(text: str) -> str:
     """What a browser would show of the text. Text without markup keeps its spacing."""
     if "<" in text and _MARKUP.search(text):
@@ -41,6 +44,7 @@ def plain_text(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=64)
 def one_line(text: str) -> str:
     return plain_text(text).replace("\n", " ").replace("\t", " ").replace("\u00a0", " ")
 

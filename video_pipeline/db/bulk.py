@@ -77,7 +77,7 @@ def among(column: Any, values: Collection[int] | Collection[str] | str) -> Colum
 
 
 def insert_many(tx: Transaction, table: Table, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """A JSON column takes a value or its JSON text."""
+    """A JSON column takes a value, or its JSON as text or bytes."""
     dialect = tx.connection.dialect
     columns = ", ".join(f'"{name}"' for name in names)
     rows = iter(_for_driver(dialect, table, names, rows))
@@ -167,11 +167,15 @@ def _for_driver(
         yield values
 
 
+def _json_text(value: Any) -> str:
+    return value.decode() if isinstance(value, bytes) else value if isinstance(value, str) else canonical_json(value)
+
+
 @lru_cache(maxsize=512)
 def _converter(dialect: Dialect, table: Table, name: str) -> Any:
     column_type = table.c[name].type
     if isinstance(column_type, JSON):
-        return lambda value: value if isinstance(value, str) else canonical_json(value)
+        return _json_text
     if isinstance(column_type, TypeDecorator):
         convert: Any = column_type.dialect_impl(dialect).bind_processor(dialect)
         # A batch repeats the same few times and prices.

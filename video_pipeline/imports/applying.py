@@ -1,8 +1,8 @@
 """Writes an accepted import's changes to the queue, set by set."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from itertools import count
+from collections.abc import Collection, Iterable
+from itertools import chain, count
 
 from sqlalchemy import Table, func, select, text
 
@@ -33,12 +33,12 @@ class Application:
         self._add_snapshots(snapshots)
         self._update_terms()
         self._add_clips(hold)
-        job_ids = self._add_jobs()
+        first_id = self._add_jobs()
         revived = {key: changes.earlier[key].id for key in changes.gained if key in changes.earlier}
         restated = {key: changes.wanted[key].id for key in changes.restated}
         dropped = [changes.wanted[key].id for key in changes.dropped]
         self._close_spans([*dropped, *restated.values()])
-        self._open_spans(job_ids | revived | restated)
+        self._open_spans(chain(zip(changes.new, count(first_id), strict=False), revived.items(), restated.items()))
         self._review_copy_again(revived)
         put(self._tx, tables.catalog, [{"name": self._name, "current_import_id": self._import_id}])
 
@@ -49,7 +49,7 @@ class Application:
         followers.release(self._tx, reused_clips)
         pruned = tables.video_job.update().where(among(_job.id, revived.values()), _job.partition_position.is_(None))
         self._tx.execute(pruned.values(unreported=1))
-        if len(job_ids) >= _ROWS_THAT_MISLEAD_THE_PLANNER and self._tx.connection.dialect.name == "postgresql":
+        if len(changes.new) >= _ROWS_THAT_MISLEAD_THE_PLANNER and self._tx.connection.dialect.name == "postgresql":
             self._tx.execute(text("ANALYZE clip, video_job, import_job"))
 
     def _add_snapshots(self, snapshots: dict[str, str]) -> None:
@@ -83,7 +83,7 @@ class Application:
 
     def _add_clips(self, hold: Rebuying | None) -> None:
         new = {key: clip for key, clip in self._changes.expansion.clips.items() if key not in self._clip_ids}
-        self._clip_ids.update(zip(new, self._free_ids(tables.clip), strict=False))
+        self._clip_ids.update(zip(new, count(self._first_free_id(tables.clip)), strict=False))
         buyable = {
             self._planned[key].request_hash for key in self._changes.new if not self._changes.needs_copy_review(key)
         }
@@ -100,8 +100,9 @@ class Application:
         )
         insert_many(self._tx, tables.clip, [*names.split(), "state", "error_class", "note"], rows)
 
-    def _add_jobs(self) -> dict[str, int]:
-        job_ids = dict(zip(self._changes.new, self._free_ids(tables.video_job), strict=False))
+    def _add_jobs(self) -> int:
+        """Returns the first one's id; the others follow on."""
+        first_id = self._first_free_id(tables.video_job)
         names = (
             "product_id template template_version locale aspect_ratio variant captions shown_price"
             " id key clip_id catalog wanted_by state_since unreported copy_finding state note approved_copy"
@@ -117,17 +118,17 @@ class Application:
                     else (State.AWAITING_CLIP, None, job.copy_finding)
                 ),
             )
-            for key, job_id in job_ids.items()
+            for job_id, key in enumerate(self._changes.new, first_id)
         )
         insert_many(self._tx, tables.video_job, names.split(), rows)
-        return job_ids
+        return first_id
 
     def _close_spans(self, job_ids: Collection[int]) -> None:
         spans = tables.import_job.update().where(among(_span.job_id, job_ids), _span.catalog == self._name)
         self._tx.execute(spans.where(_span.until_import_id.is_(None)).values(until_import_id=self._import_id))
 
-    def _open_spans(self, job_ids: dict[str, int]) -> None:
-        rows = ((job_id, self._import_id, self._name, *self._planned[key][-2:]) for key, job_id in job_ids.items())
+    def _open_spans(self, job_ids: Iterable[tuple[str, int]]) -> None:
+        rows = ((job_id, self._import_id, self._name, *self._planned[key][-2:]) for key, job_id in job_ids)
         insert_many(self._tx, tables.import_job, ("job_id", "since_import_id", "catalog", "row", "snapshot_hash"), rows)
 
     def _review_copy_again(self, revived: Collection[str]) -> None:
@@ -150,8 +151,8 @@ class Application:
             wanted.refresh_clips(self._tx, set(moved.values()))
             followers.release(self._tx, set(moved.values()))
 
-    def _free_ids(self, table: Table) -> "count[int]":
-        return count((self._tx.scalar(select(func.max(table.c.id))) or 0) + 1)
+    def _first_free_id(self, table: Table) -> int:
+        return (self._tx.scalar(select(func.max(table.c.id))) or 0) + 1
 
 
 def end_trial(queue: Queue, trial: str, import_id: int) -> None:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from video_pipeline.catalog.product import Product
 from video_pipeline.findings import Action, Finding
-from video_pipeline.hashing import canonical_json, sha256
+from video_pipeline.hashing import sha256
 from video_pipeline.imports.recipes import CaptionRecipe, Cookbook, Recipe, Shot
 from video_pipeline.imports.snapshots import PRICE_FIELDS, price_problem, template_values
-from video_pipeline.jobs.identity import job_key, request_json
+from video_pipeline.jobs.identity import captions_json, job_key, request_json
 from video_pipeline.media.caption_layout import Caption, fits
 from video_pipeline.media.typeface import missing_characters
 from video_pipeline.plan.wording import WordingError
@@ -31,7 +31,8 @@ class PlannedJob(NamedTuple):
     locale: str
     aspect_ratio: str
     variant: str
-    captions: str | None
+    captions: bytes | None
+    """JSON, which as a str would take two bytes a character once it holds a euro sign."""
     shown_price: str | None
     request_hash: str
     copy_finding: str | None
@@ -99,7 +100,8 @@ class Expander:
         for position, shot in enumerate(recipe.shots):
             ratio = values["aspect_ratio"] = shot.blank.aspect_ratio
             if words_follow_ratio or not position:
-                prompt, caption, captions_json = self._words(recipe, values)
+                prompt, caption, stored_captions = self._words(recipe, values)
+                compact_captions = stored_captions.encode() if stored_captions else None
             same_request = (recipe.name, ratio, prompt, offer.image_sha256)
             if same_request not in request_hashes:
                 request_hashes[same_request] = self._add_clip(recipe, shot, prompt, offer.image_sha256)
@@ -113,7 +115,7 @@ class Expander:
                 aspect_ratio=ratio,
                 variant=recipe.variant,
                 request_hash=request_hash,
-                captions_json=captions_json,
+                captions_json=stored_captions,
             )
             self.expansion.jobs[key] = PlannedJob(
                 product.id,
@@ -122,7 +124,7 @@ class Expander:
                 recipe.locale,
                 ratio,
                 recipe.variant,
-                captions_json,
+                compact_captions,
                 shown_price,
                 request_hash,
                 self._copy_finding(product, recipe, shot, values, prompt, caption),
@@ -149,7 +151,7 @@ class Expander:
             if missing := missing_characters(text, font):
                 reason = f"the font lacks these characters; set `font` for {locale} to one that has them"
                 raise _Invalid(name, missing, reason)
-        stored = canonical_json({**texts, "color": style.color, "font": style.font, "logo": style.logo})
+        stored = captions_json(texts["headline"], texts["footer"], style.color, style.font, style.logo)
         return Caption(texts["headline"], texts["footer"], style.color, font, logo, locale), stored
 
     def _add_clip(self, recipe: Recipe, shot: Shot, prompt: str, image_sha256: str) -> str:

@@ -1,11 +1,12 @@
 """What a caption says, and where in the frame it goes. Lengths are pixels of a frame whose short side is 720."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from video_pipeline.media.images import ratio_value
 from video_pipeline.media.line_breaks import tidy
-from video_pipeline.media.typeface import load_typeface
+from video_pipeline.media.typeface import Typeface, load_typeface
 from video_pipeline.media.typesetting import Box, fits_in
 
 
@@ -77,4 +78,11 @@ def fits(caption: Caption, aspect_ratio: str) -> bool:
 
 def _holds(layout: Layout, caption: Caption) -> bool:
     face = load_typeface(caption.font)
-    return fits_in(tidy(caption.headline), face, layout.headline) and fits_in(tidy(caption.footer), face, layout.footer)
+    texts = ((caption.headline, layout.headline), (caption.footer, layout.footer))
+    # Tidying never widens a text, and an import asks this of millions that plainly fit on one line.
+    return all(_width(text, face) <= box.max_ems or fits_in(tidy(text), face, box) for text, box in texts)
+
+
+@lru_cache(maxsize=4096)
+def _width(text: str, face: Typeface) -> float:
+    return face.width(text)

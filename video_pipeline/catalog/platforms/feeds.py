@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from video_pipeline.catalog.platforms.platform import Platform
 
-
 GOOGLE_MERCHANT = Platform(
     "google_merchant",
     signature=("id", "title", "price", "image_link"),
