@@ -18,9 +18,6 @@ def write_sample(folder: Path) -> Path:
     """Returns the plan's path. Overwrites nothing."""
     sources = [sample_file("dagster.yaml"), sample_file("workspace.yaml"), *sorted(sample_file("data").rglob("*"))]
     files = {folder / source.relative_to(_ROOT): source for source in sources if source.is_file()}
-    files = {
-        target: source for target, source in files.items() if ".video-pipeline" not in source.relative_to(_ROOT).parts
-    }
     for target in filter(Path.exists, files):
         raise PipelineError(f"{target} exists already; name a new or empty folder")
     for target, source in files.items():

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from threading import Event, Thread
+from contextlib import contextmanager, nullcontext, suppress
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from video_pipeline.background import repeating
 from video_pipeline.cli.terminal import console
 from video_pipeline.db.database import Database, DatabaseUnavailable, Transaction
 from video_pipeline.jobs.states import State
@@ -24,7 +24,7 @@ def progress_bar(database: Database, count: Callable[[Transaction], Mapping[str,
         TimeElapsedColumn(),
         TextColumn("{task.description}", "dim"),
     )
-    progress, done = Progress(*columns, console=console, auto_refresh=False), Event()
+    progress = Progress(*columns, console=console, auto_refresh=False)
     task = progress.add_task("")
 
     def update() -> float:
@@ -37,16 +37,7 @@ def progress_bar(database: Database, count: Callable[[Transaction], Mapping[str,
             )
         return max(0.5, (time.thread_time() - began) * _SPACING)
 
-    def keep_updating() -> None:
-        while console.is_terminal and not done.wait(update()):
-            pass
-
     with progress:
-        thread = Thread(target=keep_updating, daemon=True)
-        thread.start()
-        try:
+        with repeating(update) if console.is_terminal else nullcontext():
             yield
-        finally:
-            done.set()
-            thread.join()
-            update()
+        update()

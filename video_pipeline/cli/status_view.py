@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from video_pipeline.cli.terminal import STATE_STYLES, duration, plain, print_facts, print_table, say
 from video_pipeline.jobs.pauses import describe_scope
-from video_pipeline.jobs.states import ImportStatus, State
+from video_pipeline.jobs.states import SHOWN_STATES, ImportStatus, State
 from video_pipeline.jobs.status import CatalogStatus, Status
 from video_pipeline.money import dollars
 from video_pipeline.words import counted
@@ -82,7 +82,7 @@ def _describe(catalog: CatalogStatus) -> str:
 
 def prometheus_text(status: Status) -> str:
     metrics: dict[str, tuple[str, dict[str, object]]] = {
-        "jobs": ("Wanted jobs by state", {f'{{state="{s}"}}': status.jobs.get(s, 0) for s in list(State)[:-2]}),
+        "jobs": ("Wanted jobs by state", {f'{{state="{s}"}}': status.jobs.get(s, 0) for s in SHOWN_STATES}),
         "mean_seconds_in_state": (
             "Over the latest moves",
             {f'{{state="{state}"}}': seconds for state, seconds in status.mean_seconds_in_state.items()},

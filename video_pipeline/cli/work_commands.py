@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
@@ -61,6 +62,7 @@ def work(
     """Work on the queue without Dagster. Any number of workers may run, on any host."""
     from video_pipeline.cli.progress import progress_bar
     from video_pipeline.jobs import operating
+    from video_pipeline.jobs.lanes import require_catalog
     from video_pipeline.jobs.outlook import Milestone
     from video_pipeline.jobs.queue import turn
     from video_pipeline.jobs.scope import Scope
@@ -69,7 +71,7 @@ def work(
 
     with open_pipeline(create=True) as pipeline:
         with turn(pipeline.database, operating.this_person()) as queue:
-            operating.require_catalog(queue, catalog)
+            require_catalog(queue.tx, catalog)
             operating.probe_paused_providers(queue)
             worker = Worker(pipeline, Scope.of_catalog(queue.tx, catalog) if catalog else None)
 
@@ -100,8 +102,22 @@ def ui(
         settings = pipeline.settings
     if not any(file.exists() for file in plan_files(settings.plans)):
         raise PipelineError(f"there is no plan in `{settings.plans}`; set VIDEO_PIPELINE_PLANS to a plan or its folder")
-    workspace = "workspace.yaml" if os.path.isfile("workspace.yaml") else str(sample_file("workspace.yaml"))  # noqa: PTH113
-    command = [sys.executable, "-m", "dagster", "dev", "--workspace", workspace, "--host", host, "--port", str(port)]
+    workspace = "workspace.yaml" if Path("workspace.yaml").is_file() else str(sample_file("workspace.yaml"))
+    # Without Dagster's advice to use `dg dev`, which is not the user's to follow here.
+    command = [
+        sys.executable,
+        "-W",
+        "ignore:Function `dev_command`",
+        "-m",
+        "dagster",
+        "dev",
+        "--workspace",
+        workspace,
+        "--host",
+        host,
+        "--port",
+        str(port),
+    ]
     print(f"Dagster will be at http://{host}:{port}", flush=True)
     os.execve(sys.executable, command, os.environ | dagster_environment(settings))
 

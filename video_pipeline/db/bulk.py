@@ -12,10 +12,12 @@ from sqlalchemy import (
     Boolean,
     ColumnElement,
     Dialect,
+    Integer,
     Table,
     TextClause,
     TypeDecorator,
     bindparam,
+    literal_column,
     text,
 )
 from sqlalchemy.exc import DBAPIError
@@ -74,6 +76,11 @@ def among(column: Any, values: Collection[int] | Collection[str] | str) -> Colum
         bindparam(values, type_=_Values) if isinstance(values, str) else bindparam(None, values, type_=_Values)
     )
     return _Among(column, bound)
+
+
+def unindexed(column: ColumnElement[Any]) -> ColumnElement[Any]:
+    """The same value, in a form that keeps both planners off the column's index when another one is far narrower."""
+    return column + literal_column("0" if isinstance(column.type, Integer) else "''")
 
 
 def insert_many(tx: Transaction, table: Table, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -1,6 +1,7 @@
 """Everything that Dagster shows for one plan."""
 
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ from video_pipeline.defs.sensor import video_sensor
 from video_pipeline.defs.videos import video_definitions
 from video_pipeline.errors import PipelineError
 from video_pipeline.plan.model import Plan
+
+# Dagster warns of its own use of this parameter whenever it resolves a sensor.
+warnings.filterwarnings("ignore", "Parameter `owners` of initializer `SensorDefinition", dg.BetaWarning)
 
 
 def catalog_definitions(plan: Plan, caller: Caller | None = None) -> dg.Definitions:

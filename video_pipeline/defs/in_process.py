@@ -1,7 +1,6 @@
 """What the sensor and the daemon do over time, done in one go for `video-pipeline run`."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +18,7 @@ from video_pipeline.defs.resources import RESOURCE_KEY, PipelineResource
 from video_pipeline.errors import PipelineError
 from video_pipeline.imports.importing import Trial
 from video_pipeline.imports.report import ImportReport
-from video_pipeline.jobs import operating, outbox
+from video_pipeline.jobs import operating, waves
 from video_pipeline.jobs.history import latest_event_id
 from video_pipeline.jobs.queue import turn
 from video_pipeline.pipeline import Pipeline
@@ -31,8 +30,6 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 @contextmanager
 def open_instance(settings: Settings) -> Iterator[dg.DagsterInstance]:
-    # Dagster warns of its own use of its own beta parameters.
-    warnings.filterwarnings("ignore", category=dg.BetaWarning)
     os.environ.update(dagster_environment(settings))
     Path(os.environ["DAGSTER_HOME"]).mkdir(parents=True, exist_ok=True)
     with dg.DagsterInstance.get() as instance:
@@ -75,12 +72,10 @@ class Materializer:
         result = self._execute(self._names.of("feed"), {}, {})
         return str(result.get_asset_materialization_events()[0].materialization.metadata["dagster/uri"].value)
 
-    def _next_wave(self) -> tuple[list[outbox.Batch], int]:
+    def _next_wave(self) -> tuple[list[waves.Batch], int]:
         register_all(self._instance, self._pipeline, self._names)
         with self._pipeline.database.read() as tx:
-            return (outbox.trial_wave if self._trial else outbox.next_wave)(tx, self._names.catalog), latest_event_id(
-                tx
-            )
+            return (waves.trial_wave if self._trial else waves.next_wave)(tx, self._names.catalog), latest_event_id(tx)
 
     def _execute(self, job: str, tags: dict[str, str], config: dict[str, Any]) -> dg.ExecuteInProcessResult:
         result = self._definitions.resolve_job_def(job).execute_in_process(

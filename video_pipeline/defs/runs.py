@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from threading import Event, Thread
 from typing import Any
 
 import dagster as dg
 
+from video_pipeline.background import repeating
 from video_pipeline.defs.names import Names
-from video_pipeline.jobs.outbox import Batch
+from video_pipeline.jobs.waves import Batch
 
 RANGE_START = "dagster/asset_partition_range_start"
 RANGE_END = "dagster/asset_partition_range_end"
@@ -113,18 +113,14 @@ def heartbeat(instance: dg.DagsterInstance, run_id: str, lease_seconds: float) -
         with suppress(Exception):
             instance.add_run_tags(run_id, {_ALIVE_UNTIL: str(round(time.time() + max(leases * lease_seconds, 10)))})
 
-    def beat() -> None:
-        while not done.wait(max(lease_seconds / 2, 2)):
-            vouch(2)
+    def beat() -> float:
+        vouch(2)
+        return max(lease_seconds / 2, 2)
 
-    done, thread = Event(), Thread(target=beat, daemon=True)
-    vouch(2)
-    thread.start()
     try:
-        yield
+        with repeating(beat):
+            yield
     finally:
-        done.set()
-        thread.join()
         vouch(_STARTING_LEASES)
 
 

@@ -10,7 +10,7 @@ from video_pipeline.defs import runs
 from video_pipeline.defs.names import Names
 from video_pipeline.defs.partitions import register_some
 from video_pipeline.defs.resources import PipelineResource
-from video_pipeline.jobs import outbox
+from video_pipeline.jobs import outbox, waves
 from video_pipeline.pipeline import Pipeline
 
 # A tick is cut off at 60 s.
@@ -39,8 +39,8 @@ def video_sensor(names: Names, jobs: Sequence[Any]) -> dg.SensorDefinition:
             if len(covered) >= _MOST_RUNS:
                 return dg.SkipReason(f"{len(covered)} runs are under way.")
             with pipeline.database.read() as tx:
-                busy = [span for keys in covered if (span := outbox.span_of(tx, keys))]
-                wave = outbox.next_wave(tx, names.catalog, busy)
+                busy = [span for keys in covered if (span := waves.span_of(tx, keys))]
+                wave = waves.next_wave(tx, names.catalog, busy)
         broken_for = runs.seconds_since_breakdowns(context.instance, [job.name for job in jobs], 3) if wave else None
         if broken_for is not None and broken_for < _RETRY_SECONDS:
             return dg.SkipReason(f"The last runs broke down; trying again every {_RETRY_SECONDS} s.")

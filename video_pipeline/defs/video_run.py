@@ -9,7 +9,7 @@ from dagster._core.events import AssetMaterializationPlannedData
 from sqlalchemy import select
 
 from video_pipeline import __version__
-from video_pipeline.db.bulk import among
+from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.tables import video_job
 from video_pipeline.defs import runs
 from video_pipeline.defs.imports import JOB_SET_VERSION
@@ -36,7 +36,7 @@ class VideoRun:
         self._database, self._asset = pipeline.database, names.asset("video")
         with self._database.read() as tx:
             jobs = select(video_job.c.id, video_job.c.clip_id).where(among(video_job.c.key, keys))
-            self._clip_ids = dict(tx.execute(jobs.where(video_job.c.catalog + "" == names.catalog)).all())
+            self._clip_ids = dict(tx.execute(jobs.where(unindexed(video_job.c.catalog) == names.catalog)).all())
         if len(self._clip_ids) < len(set(keys)):
             raise dg.Failure(f"Some of these keys are not jobs of {names.catalog} in the database at {self._database}.")
         events = context.instance.get_records_for_run(context.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)

@@ -7,7 +7,7 @@ from itertools import chain, count
 from sqlalchemy import Table, func, select, text
 
 from video_pipeline.db import tables
-from video_pipeline.db.bulk import among, insert_many, put, update_many
+from video_pipeline.db.bulk import among, insert_many, put, unindexed, update_many
 from video_pipeline.imports.changes import Changes, EarlierJob, WantedJob
 from video_pipeline.imports.holds import Rebuying
 from video_pipeline.jobs import followers, wanted
@@ -65,7 +65,7 @@ class Application:
             if (planned := self._changes.expansion.clips[request_hash]).estimate_usd != stored.estimate_usd
             or planned.manual_review != stored.manual_review
         }
-        for_others = select(_job.clip_id).where(among(_job.clip_id, differing), _job.wanted_by + "" != self._name)
+        for_others = select(_job.clip_id).where(among(_job.clip_id, differing), unindexed(_job.wanted_by) != self._name)
         shared, rows, now_manual = set(self._tx.scalars(for_others)), [], []
         for clip_id, (stored, planned) in differing.items():
             estimate, manual = planned.estimate_usd, planned.manual_review

@@ -1,11 +1,12 @@
 """How a draft differs from what the queue holds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 
 from video_pipeline.db.bulk import among
 from video_pipeline.db.database import Transaction
@@ -16,9 +17,10 @@ from video_pipeline.jobs.video_jobs import JOBS_WITH_CLIPS
 from video_pipeline.providers.contract import ErrorClass
 
 _job = video_job.c
+_ROWS_AT_ONCE = 10_000
 
 
-class StoredClip(NamedTuple):
+class KnownClip(NamedTuple):
     id: int
     unbought: bool
     held: bool
@@ -55,7 +57,7 @@ class Changes:
     wanted: dict[str, WantedJob]
     """By key: what the import in force wants."""
     earlier: dict[str, EarlierJob] = field(default_factory=dict)
-    clips: dict[str, StoredClip] = field(default_factory=dict)
+    clips: dict[str, KnownClip] = field(default_factory=dict)
     """By request hash: the latest take of each planned clip that exists."""
     approved_copy: set[tuple[str, str]] = field(default_factory=set)
     """Each a product's id and a copy finding that a person accepted."""
@@ -93,14 +95,14 @@ def compare(tx: Transaction, name: str, catalog: str, expansion: Expansion) -> C
     spans = select(_job.key, _job.id, _job.clip_id, _job.product_id, _job.state, import_job.c.snapshot_hash).join(
         import_job, import_job.c.job_id == _job.id
     )
-    wanted = tx.execute(spans.where(import_job.c.catalog == name, import_job.c.until_import_id.is_(None)))
+    wanted = _streamed(tx, spans.where(import_job.c.catalog == name, import_job.c.until_import_id.is_(None)))
     changes = Changes(expansion, {row[0]: WantedJob._make(row[1:]) for row in wanted})
 
     products = {expansion.jobs[key].product_id for key in changes.gained}
     earlier = select(_job.key, *_job[*EarlierJob._fields[:-2]], clip.c.state, clip.c.error_class).select_from(
         JOBS_WITH_CLIPS
     )
-    rows = tx.execute(earlier.where(among(_job.product_id, products), _job.catalog == catalog))
+    rows = _streamed(tx, earlier.where(among(_job.product_id, products), _job.catalog == catalog))
     changes.earlier = {row[0]: EarlierJob._make(row[1:]) for row in rows}
 
     flagged = {job.product_id for job in expansion.jobs.values() if job.copy_finding}
@@ -111,11 +113,19 @@ def compare(tx: Transaction, name: str, catalog: str, expansion: Expansion) -> C
 
     columns = clip.c["request_hash", "id", "state", "error_class", "estimate_usd", "manual_review"]
     takes = select(*columns).where(among(clip.c.request_hash, expansion.clips)).order_by(clip.c.id)
-    for request_hash, clip_id, state, error_class, *terms in tx.execute(takes):
+    for request_hash, clip_id, state, error_class, *terms in _streamed(tx, takes):
         held = is_held(state, error_class)
         unbought = held or state in UNSENT or error_class == ErrorClass.RUN_TERMINATED
-        changes.clips[request_hash] = StoredClip(clip_id, unbought, held, *terms)
+        changes.clips[request_hash] = KnownClip(clip_id, unbought, held, *terms)
     return changes
+
+
+def _streamed(tx: Transaction, statement: Select[Any]) -> Iterator[tuple[Any, ...]]:
+    """Without holding all rows at once, and with one string for the many equal ones in a product's jobs."""
+    for rows in tx.execute(statement.execution_options(yield_per=_ROWS_AT_ONCE)).partitions():
+        shared: dict[str, str] = {}
+        for row in rows:
+            yield tuple([shared.setdefault(cell, cell) if type(cell) is str else cell for cell in row])
 
 
 def is_held(clip_state: str, error_class: str | None) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, and_, bindparam, or_, select
 
-from video_pipeline.db.bulk import among, update_many
+from video_pipeline.db.bulk import among, unindexed, update_many
 from video_pipeline.db.tables import clip, video_job
 from video_pipeline.jobs import leases
 from video_pipeline.jobs.followers import NO_VIDEO
@@ -27,7 +27,7 @@ _NEXT_CLIPS_AMONG = _NEXT_CLIPS.where(among(_job.clip_id, "ids"))
 _BATCH = (
     select(*_job["id", "key", "catalog", "locale", "captions", "lease_token"], clip.c.object_key, clip.c.take)
     .join(clip, clip.c.id == _job.clip_id)
-    .where(_job.clip_id == bindparam("clip_id"), (_job.wanted_by + "").is_not(None), _is_due)
+    .where(_job.clip_id == bindparam("clip_id"), unindexed(_job.wanted_by).is_not(None), _is_due)
     .limit(_JOBS_PER_BATCH)
 )
 

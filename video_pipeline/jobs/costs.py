@@ -11,10 +11,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, Select, func, select
 
 from video_pipeline.db import tables
+from video_pipeline.db.bulk import unindexed
 from video_pipeline.db.database import Transaction
-from video_pipeline.jobs.operating import require_catalog
-from video_pipeline.jobs.queue import Queue
-from video_pipeline.jobs.records import Attempt, Charge
+from video_pipeline.jobs.lanes import require_catalog
+from video_pipeline.jobs.records import Charge, charge_of
 from video_pipeline.jobs.states import Outcome, State
 from video_pipeline.spreadsheet import to_csv
 
@@ -95,7 +95,7 @@ class Costs:
 
 
 def costs(tx: Transaction, by: Grouping, period: Period) -> Costs:
-    videos = select(func.count()).where(_job.clip_id == _attempt.clip_id, _job.state + "" == State.COMPLETE)
+    videos = select(func.count()).where(_job.clip_id == _attempt.clip_id, unindexed(_job.state) == State.COMPLETE)
     each = _attempts(tx, period, _group(tx, by).label("name"), videos.scalar_subquery().label("videos")).subquery()
     # Attempts that are charged alike arrive as one row, so the rows stay few however long the ledger grows.
     alike = select(each, func.count().label("attempts")).group_by(*each.c).order_by(each.c.name)
@@ -132,7 +132,7 @@ def _attempts(tx: Transaction, period: Period, *columns: Any) -> Select[Any]:
         statement = statement.where(_attempt.started_at <= datetime.combine(period.until, time.max, UTC))
     if period.catalog:
         # A misspelt name must not read as a bill of nothing.
-        require_catalog(Queue(tx, "costs"), period.catalog)
+        require_catalog(tx, period.catalog)
         statement = statement.where(_attempt.catalog == period.catalog)
     return statement.select_from(tables.attempt.join(tables.clip))
 
@@ -159,14 +159,11 @@ def _of_a_job(name: str) -> ColumnElement[Any]:
     """The first value among the paying catalog's jobs. By request, since a new take leaves the old clip no jobs."""
     take = tables.clip.alias()
     jobs = (take.c.request_hash == _attempt.request_hash, _job.clip_id == take.c.id, _job.catalog == _attempt.catalog)
-    # Appending nothing keeps the planner from walking the column's own index in search of the minimum.
-    return select(func.min(_job[name] + "")).where(*jobs).scalar_subquery().label(name)
+    return select(func.min(unindexed(_job[name]))).where(*jobs).scalar_subquery().label(name)
 
 
 def _charge(row: Row[Any]) -> Charge:
-    """By the budget's own rule, which reads only the columns that `_attempts` always selects."""
-    charge: Charge = vars(Attempt)["charge"].fget(row)
-    return charge
+    return charge_of(row.outcome, row.estimate_usd, row.billed_usd)
 
 
 def _basis(row: Row[Any]) -> str:

@@ -6,6 +6,8 @@ from sqlalchemy import select
 
 from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
+from video_pipeline.errors import PipelineError, did_you_mean
+from video_pipeline.jobs.identity import TRIAL_SUFFIX
 from video_pipeline.jobs.records import Attempt
 from video_pipeline.plan.loading import from_stored_form
 from video_pipeline.plan.model import Plan, ProviderOptions
@@ -59,3 +61,11 @@ class Lanes:
             stored = select(*tables.catalog_import.c["plan", "plan_file"]).filter_by(id=import_id)
             self._plans[import_id] = from_stored_form(*tx.execute(stored).one())
         return self._plans[import_id]
+
+
+def require_catalog(tx: Transaction, catalog: str | None) -> None:
+    """A misspelt name would otherwise match nothing, and pass for an empty catalog."""
+    if catalog:
+        known = {name.removesuffix(TRIAL_SUFFIX) for name in tx.scalars(select(tables.catalog.c.name))}
+        if catalog not in known:
+            raise PipelineError(f"no catalog named `{catalog}` has been imported.{did_you_mean(catalog, known)}")

@@ -29,7 +29,7 @@ _GRAVE = (Action.STOP_IMPORT, Action.HOLD_IMPORT)
 
 
 @dataclass(frozen=True)
-class Origin:
+class ImportOfJob:
     """An import that began to want the job, and the row and snapshot that it read."""
 
     import_id: int
@@ -67,7 +67,7 @@ class Lineage:
     state: str
     uri: str | None
     clip_uri: str | None
-    imports: list[Origin]
+    imports: list[ImportOfJob]
     """Oldest first: the first made the job."""
     attempts: list[Attempt]
     """Of every take."""
@@ -182,7 +182,7 @@ def _is_file(name: str) -> bool:
         return False
 
 
-def _origins(tx: Transaction, job_ids: Collection[int]) -> dict[int, list[Origin]]:
+def _origins(tx: Transaction, job_ids: Collection[int]) -> dict[int, list[ImportOfJob]]:
     spans = (
         select(_span.job_id, *_imports["id", "imported_at", "source", "source_sha256"])
         .add_columns(*_span["row", "until_import_id", "snapshot_hash"], tables.snapshot.c.product)
@@ -191,7 +191,7 @@ def _origins(tx: Transaction, job_ids: Collection[int]) -> dict[int, list[Origin
     )
     origins = defaultdict(list)
     for job_id, *origin in tx.execute(spans.where(among(_span.job_id, job_ids)).order_by(_span.since_import_id)):
-        origins[job_id].append(Origin(*origin))
+        origins[job_id].append(ImportOfJob(*origin))
     return origins
 
 

@@ -11,8 +11,9 @@ from sqlalchemy import select
 
 from video_pipeline.db import tables
 from video_pipeline.db.bulk import among
-from video_pipeline.errors import PipelineError, did_you_mean
+from video_pipeline.errors import PipelineError
 from video_pipeline.jobs import submits
+from video_pipeline.jobs.lanes import require_catalog
 from video_pipeline.jobs.pauses import Pause, Pauses
 from video_pipeline.jobs.queue import Queue
 from video_pipeline.jobs.records import Clip
@@ -54,7 +55,7 @@ def this_person() -> str:
 
 def pause(queue: Queue, catalog: str | None, provider: str | None, reason: str) -> None:
     # A misspelt name would pause nothing, while the person believes that spending has stopped.
-    require_catalog(queue, catalog)
+    require_catalog(queue.tx, catalog)
     if provider:
         provider_class(provider)
     Pauses(queue.tx, queue.actor).pause(catalog or "", provider or "", reason)
@@ -62,7 +63,7 @@ def pause(queue: Queue, catalog: str | None, provider: str | None, reason: str) 
 
 def resume(queue: Queue, catalog: str | None, provider: str | None) -> tuple[list[Pause], int]:
     """Returns the pauses ended, and the number of clips that a terminated run had left."""
-    require_catalog(queue, catalog)
+    require_catalog(queue.tx, catalog)
     pauses = Pauses(queue.tx, queue.actor)
     pauses.probe_again()
     ended = pauses.resume(catalog or "", provider or "")
@@ -82,7 +83,6 @@ def stop_unsent(queue: Queue, clip_ids: Collection[int], note: str) -> None:
 
 
 def release_held_clips(queue: Queue, catalog: str | None) -> int:
-    require_catalog(queue, catalog)
     held = parked_clips(queue, JobFilter(catalog=catalog, error_class=ErrorClass.REBUY_HELD))
     return release_clips(queue, [clip.id for clip in held], "confirmed")
 
@@ -129,17 +129,9 @@ def resolve(queue: Queue, jobs: JobFilter, resolution: Resolution, remote_id: st
 
 
 def parked_clips(queue: Queue, jobs: JobFilter) -> list[Clip]:
-    require_catalog(queue, jobs.catalog)
     jobs.check(queue.tx)
     parked = jobs.select(_clip.id).where(_clip.state == State.NEEDS_ATTENTION, shown("state") == State.NEEDS_ATTENTION)
     return queue.load(set(queue.tx.scalars(parked)))
-
-
-def require_catalog(queue: Queue, catalog: str | None) -> None:
-    if catalog:
-        known = {name.partition("/")[0] for name in queue.tx.scalars(select(tables.catalog.c.name))}
-        if catalog not in known:
-            raise PipelineError(f"no catalog named `{catalog}` has been imported.{did_you_mean(catalog, known)}")
 
 
 def _can_be_retried(clip: Clip) -> bool:

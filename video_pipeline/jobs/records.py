@@ -17,6 +17,14 @@ class Charge(NamedTuple):
     unpriced_clips: int = 0
 
 
+def charge_of(outcome: Outcome, estimate_usd: Decimal | None, billed_usd: Decimal | None) -> Charge:
+    """An attempt stays charged until it is proved to have cost nothing."""
+    if outcome == Outcome.NOT_ACCEPTED or (outcome == Outcome.FAILED and billed_usd == 0):
+        return Charge(attempts=1)
+    usd = estimate_usd if billed_usd is None else billed_usd
+    return Charge(attempts=1, clips=1, usd=usd or Decimal(0), unpriced_clips=int(usd is None))
+
+
 @dataclass
 class Attempt:
     clip_id: int
@@ -52,11 +60,7 @@ class Attempt:
 
     @property
     def charge(self) -> Charge:
-        """An attempt stays charged until it is proved to have cost nothing."""
-        if self.outcome == Outcome.NOT_ACCEPTED or (self.outcome == Outcome.FAILED and self.billed_usd == 0):
-            return Charge(attempts=1)
-        usd = self.estimate_usd if self.billed_usd is None else self.billed_usd
-        return Charge(attempts=1, clips=1, usd=usd or Decimal(0), unpriced_clips=int(usd is None))
+        return charge_of(self.outcome, self.estimate_usd, self.billed_usd)
 
     @property
     def was_generated(self) -> bool:

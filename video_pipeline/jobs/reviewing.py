@@ -9,7 +9,6 @@ from video_pipeline.db.bulk import among
 from video_pipeline.errors import PipelineError
 from video_pipeline.jobs import followers, wanted
 from video_pipeline.jobs.history import Event
-from video_pipeline.jobs.operating import require_catalog
 from video_pipeline.jobs.queue import Queue
 from video_pipeline.jobs.records import Clip
 from video_pipeline.jobs.states import State
@@ -65,7 +64,6 @@ def reject(queue: Queue, jobs: JobFilter, reason: str, *, new_take: bool = False
 
 
 def _clips_in(queue: Queue, jobs: JobFilter, states: tuple[State, ...]) -> list[Clip]:
-    require_catalog(queue, jobs.catalog)
     jobs.check(queue.tx)
     showing = jobs.select(_clip.id).where(_clip.state.in_(states), _job.state.not_in(wanted.COPY_STATES))
     return queue.load(set(queue.tx.scalars(showing)))

@@ -35,6 +35,8 @@ CLIP_MOVES = {
     State.REJECTED: {State.COMPLETE},
 }
 
+SHOWN_STATES = tuple(state for state in State if state not in (State.AWAITING_CLIP, State.SUPERSEDED))
+"""Those that a wanted job can show."""
 UNSENT = (State.READY, State.LEASED, State.RETRY_WAIT)
 IN_FLIGHT = (State.SUBMITTING, State.ACCEPTED)
 """These take one of the provider's slots."""

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select
 
 from video_pipeline.db import tables
+from video_pipeline.db.bulk import unindexed
 from video_pipeline.db.database import Transaction
 from video_pipeline.jobs.budget import allowance_today
 from video_pipeline.jobs.identity import trial_of
@@ -152,13 +153,14 @@ def products_in_copy_review(tx: Transaction, name: str) -> set[str]:
 
 
 def _following(names: list[str]) -> list[ColumnElement[bool]]:
-    # Appending nothing keeps the planner off the jobs' index, so that it starts from the few clips.
-    return [_job.state + "" == State.AWAITING_CLIP, (_job.wanted_by + "").in_(names)]
+    return [unindexed(_job.state) == State.AWAITING_CLIP, unindexed(_job.wanted_by).in_(names)]
 
 
 def _parked(tx: Transaction, names: list[str]) -> list[Parked]:
     def grouped(error_class: Any, *conditions: ColumnElement[bool]) -> list[Parked]:
-        groups = select(error_class, func.count(), func.min(_job.key + "")).where(*conditions).group_by(error_class)
+        groups = (
+            select(error_class, func.count(), func.min(unindexed(_job.key))).where(*conditions).group_by(error_class)
+        )
         return [Parked(*row) for row in tx.execute(groups)]
 
     return [

@@ -6,12 +6,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, case, select
 
-from video_pipeline.db.bulk import among
+from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.database import Transaction
 from video_pipeline.db.tables import clip, video_job
 from video_pipeline.errors import PipelineError
 from video_pipeline.jobs.followers import NO_VIDEO
 from video_pipeline.jobs.history import Event
+from video_pipeline.jobs.lanes import require_catalog
 from video_pipeline.jobs.queue import Queue
 from video_pipeline.jobs.states import State
 from video_pipeline.providers.contract import ErrorClass
@@ -36,6 +37,7 @@ class JobFilter:
 
     def check(self, tx: Transaction) -> None:
         """Refuse a name that matches nothing, which is more likely a slip than an empty choice."""
+        require_catalog(tx, self.catalog)
         for label, column, names in (("key", _job.key, self.keys), ("SKU", _job.product_id, self.skus)):
             for unknown in set(names).difference(
                 tx.scalars(select(column).where(among(column, names))) if names else ()
@@ -45,7 +47,7 @@ class JobFilter:
             raise PipelineError(f"`{self.error_class}` is not an error class; choose from {', '.join(ErrorClass)}")
 
     def select(self, *columns: Any) -> Select[Any]:
-        conditions = [among(_job.key, self.keys) if self.keys else (_job.wanted_by + "").is_not(None)]
+        conditions = [among(_job.key, self.keys) if self.keys else unindexed(_job.wanted_by).is_not(None)]
         if self.skus:
             conditions.append(among(_job.product_id, self.skus))
         if self.catalog:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import func, select
 
-from video_pipeline.db.bulk import among
+from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.database import Transaction
 from video_pipeline.db.tables import clip, import_job, video_job
 from video_pipeline.jobs.states import State
@@ -24,7 +24,6 @@ def refresh_jobs(tx: Transaction, job_ids: Collection[int]) -> None:
 
 def refresh_clips(tx: Transaction, clip_ids: Collection[int]) -> None:
     buyers = (video_job.c.clip_id == clip.c.id, video_job.c.state.not_in(COPY_STATES))
-    # Appending nothing keeps either planner from walking the index on `wanted_by` in search of the minimum.
-    wanted_by = select(func.min(video_job.c.wanted_by + "")).where(*buyers).scalar_subquery()
+    wanted_by = select(func.min(unindexed(video_job.c.wanted_by))).where(*buyers).scalar_subquery()
     if clip_ids:
         tx.execute(clip.update().where(among(clip.c.id, clip_ids)).values(wanted_by=wanted_by))

@@ -11,14 +11,13 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Select, func, or_, select, union_all
 
 from video_pipeline.db import tables
-from video_pipeline.db.bulk import among
+from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.database import Transaction
 from video_pipeline.jobs.lanes import Lanes
 from video_pipeline.jobs.lineage import Lineage, lineages
 from video_pipeline.jobs.records import Attempt
 from video_pipeline.jobs.states import State
 from video_pipeline.jobs.status import wanted_by_names
-from video_pipeline.jobs.video_jobs import JOBS_WITH_CLIPS
 from video_pipeline.money import dollars
 from video_pipeline.storage.store import Store
 
@@ -46,6 +45,10 @@ class Query(BaseModel):
     aspect_ratio: str = ""
     search: str = Field(default="", max_length=200, pattern=r"^[^\x00]*$")
     """In the product's id or the reason."""
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.catalog or self.template or self.aspect_ratio or self.search)
 
 
 @dataclass(frozen=True)
@@ -83,12 +86,12 @@ class Page:
 
 def read_page(tx: Transaction, store: Store, query: Query) -> Page:
     counts = {view: _count(tx, Query(view=view)) for view in View}
-    is_filtered = query.catalog or query.template or query.aspect_ratio or query.search
-    matching = _count(tx, query) if is_filtered else counts[query.view]
+    matching = _count(tx, query) if query.is_filtered else counts[query.view]
     pages = max(1, -(-matching // PAGE_SIZE))
     page = min(query.page, pages)
     heads = _heads(tx, query).subquery()
-    job_ids = tx.scalars(select(heads).order_by(heads.c.id).offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE))
+    order = [heads.c.clip_id] if query.view == View.CLIPS else [heads.c.clip_id, heads.c.id]
+    job_ids = tx.scalars(select(heads).order_by(*order).offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE))
     jobs = lineages(tx, store, job_ids)
     captions = _captions_by_clip(tx, {job.clip_id for job in jobs} if query.view == View.CLIPS else ())
     items = [_item(job, captions.get(job.clip_id), query.view) for job in jobs]
@@ -101,11 +104,11 @@ def _count(tx: Transaction, query: Query) -> int:
 
 
 def _heads(tx: Transaction, query: Query) -> Any:
-    """The id of each item's first job."""
+    """The id of each item's first job, and of its clip."""
     state, names = query.view.state, wanted_by_names(tx, query.catalog or None)
 
     def first_jobs(note: ColumnElement[Any], *conditions: ColumnElement[bool]) -> Select[Any]:
-        jobs = select(func.min(_job.id).label("id")).where(*conditions)
+        jobs = select(func.min(unindexed(_job.id)).label("id")).where(*conditions)
         jobs = jobs.where(
             *(_job[name] == value for name in ("template", "aspect_ratio") if (value := getattr(query, name)))
         )
@@ -113,12 +116,18 @@ def _heads(tx: Transaction, query: Query) -> Any:
             jobs = jobs.where(or_(*(text.icontains(query.search, autoescape=True) for text in (_job.product_id, note))))
         return jobs
 
-    # Appending nothing keeps the planner off the jobs' index, so that it starts from the few clips.
-    following = (_job.state + "" == State.AWAITING_CLIP, (_job.wanted_by + "").in_(names))
-    of_clips = (
-        first_jobs(_clip.note, _clip.state == state, *following).select_from(JOBS_WITH_CLIPS).group_by(_clip.id + 0)
+    following = (
+        _job.clip_id == _clip.id,
+        unindexed(_job.state) == State.AWAITING_CLIP,
+        unindexed(_job.wanted_by).in_(names),
+    )
+    head = first_jobs(_clip.note, *following).scalar_subquery()
+    # Unfiltered, the clips' index alone gives the count and the order, and only a page's jobs are visited.
+    of_clips = select(head.label("id"), _clip.id.label("clip_id")).where(
+        _clip.state == state, _clip.wanted_by.is_not(None), *([head.is_not(None)] if query.is_filtered else [])
     )
     own = first_jobs(_job.note, _job.state == state, _job.wanted_by.in_(names))
+    own = own.add_columns(func.min(_job.clip_id).label("clip_id"))
     own = own.group_by(_job.catalog, _job.product_id, _job.copy_finding, _job.note)
     return {View.CLIPS: of_clips, View.COPY: own}.get(query.view, union_all(of_clips, own))
 
@@ -126,10 +135,10 @@ def _heads(tx: Transaction, query: Query) -> Any:
 def _captions_by_clip(tx: Transaction, clip_ids: Collection[int]) -> dict[int, list[str]]:
     """Approving a clip releases it in every locale, so the reviewer sees them all."""
     jobs = select(*_job["clip_id", "locale", "captions"]).where(
-        among(_job.clip_id, clip_ids), (_job.wanted_by + "").is_not(None)
+        among(_job.clip_id, clip_ids), unindexed(_job.wanted_by).is_not(None)
     )
     found: dict[int, list[str]] = defaultdict(list)
-    for clip_id, locale, captions in tx.execute(jobs.order_by(_job.id + 0)):
+    for clip_id, locale, captions in tx.execute(jobs.order_by(unindexed(_job.id))):
         found[clip_id] += _caption_lines(locale, captions)
     return found
 

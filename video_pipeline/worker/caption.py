@@ -14,7 +14,7 @@ from video_pipeline.media.captions import burn_captions
 from video_pipeline.media.verify import verify_video
 from video_pipeline.providers.contract import ErrorClass, ProviderError
 from video_pipeline.storage.keys import video_key
-from video_pipeline.worker.step import Bench, Pool, Step, attempting
+from video_pipeline.worker.step import Pool, Step, Toolkit, attempting
 from video_pipeline.worker.store import promote
 
 
@@ -22,8 +22,8 @@ class BurnCaptions(Step):
     pool = Pool.CAPTION
     _outcome: dict[int, StoredVideo] | ProviderError
 
-    def __init__(self, bench: Bench, batch: CaptionBatch) -> None:
-        self._bench, self._store, self.batch = bench, bench.pipeline.store, batch
+    def __init__(self, toolkit: Toolkit, batch: CaptionBatch) -> None:
+        self._toolkit, self._store, self.batch = toolkit, toolkit.pipeline.store, batch
 
     def run(self) -> None:
         self._outcome = attempting(self._burn, ErrorClass.CAPTION_FAILED)
@@ -37,7 +37,7 @@ class BurnCaptions(Step):
 
     def _caption(self, job: CaptionJob) -> Caption:
         stored = job.captions
-        font, logo = (stored[name] and self._bench.brand_file(stored[name]) for name in ("font", "logo"))
+        font, logo = (stored[name] and self._toolkit.brand_file(stored[name]) for name in ("font", "logo"))
         return Caption(stored["headline"], stored["footer"], stored["color"], font, logo, job.locale)
 
     def _promote(self, path: Path, job: CaptionJob) -> StoredVideo:

@@ -17,7 +17,7 @@ from video_pipeline.providers.contract import Recovery
 from video_pipeline.worker.caption import BurnCaptions
 from video_pipeline.worker.poll import Poll
 from video_pipeline.worker.reconcile import reconcile
-from video_pipeline.worker.step import Bench, Pool, Step
+from video_pipeline.worker.step import Pool, Step, Toolkit
 from video_pipeline.worker.submit import Prepare, Send
 
 _CORES = min(os.cpu_count() or 1, 16)
@@ -39,19 +39,19 @@ class Decisions:
 
 
 class Turn:
-    def __init__(self, bench: Bench, queue: Queue, scope: Scope, running: Collection[Step], began: float) -> None:
-        self._bench, self._queue, self._scope, self._running = bench, queue, scope, running
-        self._send_by = began + bench.lease_seconds * 0.9
+    def __init__(self, toolkit: Toolkit, queue: Queue, scope: Scope, running: Collection[Step], began: float) -> None:
+        self._toolkit, self._queue, self._scope, self._running = toolkit, queue, scope, running
+        self._send_by = began + toolkit.lease_seconds * 0.9
         self._pauses = Pauses(queue.tx, queue.actor)
         self.decisions = Decisions()
-        bench.lanes.refresh(queue.tx)
+        toolkit.lanes.refresh(queue.tx)
 
     def extend_leases(self, steps: Collection[Step]) -> None:
         clips = [(clip.id, clip.lease_token or "") for step in steps for clip in step.clips]
         batches = [step.batch for step in steps if isinstance(step, BurnCaptions)]
         jobs = [(job.id, batch.lease_token) for batch in batches for job in batch.jobs]
-        leases.extend(self._queue, tables.clip, clips, self._bench.lease_seconds)
-        leases.extend(self._queue, tables.video_job, jobs, self._bench.lease_seconds)
+        leases.extend(self._queue, tables.clip, clips, self._toolkit.lease_seconds)
+        leases.extend(self._queue, tables.video_job, jobs, self._toolkit.lease_seconds)
 
     def record(self, finished: Collection[Step]) -> None:
         self._queue.load([clip.id for step in finished for clip in step.clips])
@@ -78,16 +78,16 @@ class Turn:
         self.decisions.wake_in = min((wait for wait in waits if wait is not None), default=None)
 
     def _call_on_due_clips(self) -> None:
-        bench, queue, unknown = self._bench, self._queue, []
+        toolkit, queue, unknown = self._toolkit, self._queue, []
         for clip in leases.take_due(queue, _POLLS_AHEAD - self._count(Pool.POLL)):
             if wait := self._pauses.hold_on_polls(clip.provider):
                 queue.release(clip, due_in=wait)
             elif clip.state == State.SUBMITTING:
                 unknown.append(clip)
             else:
-                queue.lease(clip, bench.lease_seconds)
-                self.decisions.start.append(Poll(bench, clip, queue.attempt(clip), bench.provider_of(queue, clip)))
-        self.decisions.start += reconcile(bench, queue, unknown, self._send_by)
+                queue.lease(clip, toolkit.lease_seconds)
+                self.decisions.start.append(Poll(toolkit, clip, queue.attempt(clip), toolkit.provider_of(queue, clip)))
+        self.decisions.start += reconcile(toolkit, queue, unknown, self._send_by)
 
     def _send_prepared(self, gate: Gate) -> None:
         sending = Counter(step.provider.name for step in self._running if isinstance(step, Send))
@@ -108,18 +108,22 @@ class Turn:
     def _prepare_more(self, gate: Gate) -> None:
         ahead = [step for step in (*self._running, *self.decisions.prepared) if isinstance(step, Prepare)]
         held = Counter((step.lane.wanted_by, step.lane.provider) for step in ahead)
-        for lane in self._bench.lanes.all():
+        for lane in self._toolkit.lanes.all():
             if self._scope.clip_ids or self._scope.holds_all_of(lane.wanted_by):
                 room = min(lane.options.max_in_flight, _PREPARED_AHEAD) - held[lane.wanted_by, lane.provider]
-                clips, probe = gate.claim(lane, self._scope, room, self._bench.lease_seconds)
-                self.decisions.start += [Prepare(self._bench, clip, lane, probe=probe) for clip in clips]
+                clips, probe = gate.claim(lane, self._scope, room, self._toolkit.lease_seconds)
+                self.decisions.start += [Prepare(self._toolkit, clip, lane, probe=probe) for clip in clips]
 
     def _caption_more(self) -> None:
         room = THREADS[Pool.CAPTION] - self._count(Pool.CAPTION)
-        captioned = (lane for lane in self._bench.lanes.all() if any(t.captions for t in lane.plan.templates.values()))
+        captioned = (
+            lane for lane in self._toolkit.lanes.all() if any(t.captions for t in lane.plan.templates.values())
+        )
         for wanted_by in {lane.wanted_by for lane in captioned}:
-            while room and (batch := captioning.claim(self._queue, self._scope, wanted_by, self._bench.lease_seconds)):
-                self.decisions.start.append(BurnCaptions(self._bench, batch))
+            while room and (
+                batch := captioning.claim(self._queue, self._scope, wanted_by, self._toolkit.lease_seconds)
+            ):
+                self.decisions.start.append(BurnCaptions(self._toolkit, batch))
                 room -= 1
 
     def _count(self, pool: Pool) -> int:

@@ -14,7 +14,7 @@ from video_pipeline.jobs.scope import Scope
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.worker.coordinator import THREADS, Turn
 from video_pipeline.worker.pools import Pools
-from video_pipeline.worker.step import Bench, Pool, Step
+from video_pipeline.worker.step import Pool, Step, Toolkit
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Worker:
     def __init__(self, pipeline: Pipeline, scope: Scope | None = None) -> None:
         self.name = f"worker {socket.gethostname()}:{os.getpid()}:{token_hex(2)}"
         self._database = pipeline.database
-        self._bench = Bench(pipeline)
+        self._toolkit = Toolkit(pipeline)
         self._scope = scope or Scope()
         self._pools = Pools(THREADS)
         self._finished: list[Step] = []
@@ -71,9 +71,9 @@ class Worker:
             self._unstarted += self._pools.withdraw()
         if stopping:
             self._unstarted += self._pools.abandon(keep=Pool.SEND)
-        lease_seconds, began = self._bench.lease_seconds, time.time()
+        lease_seconds, began = self._toolkit.lease_seconds, time.time()
         with turn(self._database, self.name, patience_seconds=max(lease_seconds, 2)) as queue:
-            this_turn = Turn(self._bench, queue, self._scope, self._pools.running, began)
+            this_turn = Turn(self._toolkit, queue, self._scope, self._pools.running, began)
             if extending := time.time() - self._extended_at > lease_seconds / 4:
                 this_turn.extend_leases([*self._pools.running, *self._finished])
             this_turn.record(self._finished)
@@ -94,15 +94,15 @@ class Worker:
         if not self._pools.running or time.monotonic() - self._looked_at > _LOOK_SECONDS:
             self._looked_at = time.monotonic()
             with self._database.read() as tx:
-                self._bench.lanes.refresh(tx)
-                self._arrived = outlook.reached(tx, self._bench.lanes, self._scope, milestone)
+                self._toolkit.lanes.refresh(tx)
+                self._arrived = outlook.reached(tx, self._toolkit.lanes, self._scope, milestone)
 
     def _gather(self, wake_in: float) -> None:
         """A turn costs much the same for one outcome as for fifty, so outcomes pile up while the CPU has other work."""
         if self._is_done():
             return
         self._finished += self._pools.wait(wake_in)
-        deadline = time.monotonic() + min(_LONGEST_GATHERING_SECONDS, self._bench.lease_seconds / 8)
+        deadline = time.monotonic() + min(_LONGEST_GATHERING_SECONDS, self._toolkit.lease_seconds / 8)
         is_busy = True
         while is_busy and self._pools.running and time.monotonic() < deadline:
             used = time.process_time()

@@ -15,7 +15,7 @@ from video_pipeline.providers.contract import (
     Provider,
     ProviderError,
 )
-from video_pipeline.worker.step import Bench, Pool, Step, attempting
+from video_pipeline.worker.step import Pool, Step, Toolkit, attempting
 from video_pipeline.worker.store import Download, find_stored
 
 
@@ -23,9 +23,9 @@ class Poll(Step):
     pool = Pool.POLL
     _outcome: PollOutcome | StoredClip | ProviderError
 
-    def __init__(self, bench: Bench, clip: Clip, attempt: Attempt, provider: Provider) -> None:
-        self._bench, self.clips, self._provider, self._remote_id = bench, [clip], provider, attempt.remote_id or ""
-        self._order = bench.order(clip, attempt.idempotency_key)
+    def __init__(self, toolkit: Toolkit, clip: Clip, attempt: Attempt, provider: Provider) -> None:
+        self._toolkit, self.clips, self._provider, self._remote_id = toolkit, [clip], provider, attempt.remote_id or ""
+        self._order = toolkit.order(clip, attempt.idempotency_key)
 
     def run(self) -> None:
         self._outcome = attempting(self._poll, ErrorClass.POLL_FAILED)
@@ -33,7 +33,7 @@ class Poll(Step):
     def _poll(self) -> PollOutcome | StoredClip:
         # An earlier download may have been stored by a worker that died before it could say so.
         resumed = self.clips[0].state == State.DOWNLOADING
-        stored = find_stored(self._bench.pipeline.store, self.clips[0]) if resumed else None
+        stored = find_stored(self._toolkit.pipeline.store, self.clips[0]) if resumed else None
         return stored or self._provider.poll(self._remote_id, self._order)
 
     def record(self, queue: Queue, pauses: Pauses) -> Step | None:
@@ -43,14 +43,14 @@ class Poll(Step):
         age = (queue.now - queue.attempt(clip).waiting_since).total_seconds()
         match outcome := self._outcome:
             case Generating():
-                wait = next_poll_in(self._bench, self._provider, clip, age)
+                wait = next_poll_in(self._toolkit, self._provider, clip, age)
                 collecting.still_generating(queue, clip, outcome, options, wait)
             case Generated():
                 if clip.state == State.ACCEPTED and queue.attempt(clip).worker == queue.actor:
-                    self._bench.pacing.observe(_kind(clip), age)
+                    self._toolkit.pacing.observe(_kind(clip), age)
                 collecting.generated(queue, clip, outcome)
-                queue.lease(clip, self._bench.lease_seconds)
-                return Download(self._bench, clip, self._provider, outcome, self._order)
+                queue.lease(clip, self._toolkit.lease_seconds)
+                return Download(self._toolkit, clip, self._provider, outcome, self._order)
             case Failed():
                 collecting.generation_failed(queue, clip, outcome, options)
             case StoredClip():
@@ -60,10 +60,10 @@ class Poll(Step):
         return None
 
 
-def next_poll_in(bench: Bench, provider: Provider, clip: Clip, age: float) -> float:
+def next_poll_in(toolkit: Toolkit, provider: Provider, clip: Clip, age: float) -> float:
     if not provider.paid and not age:
         return 0
-    return bench.pacing.next_poll_in(_kind(clip), age, provider.options.poll_seconds)
+    return toolkit.pacing.next_poll_in(_kind(clip), age, provider.options.poll_seconds)
 
 
 def _kind(clip: Clip) -> object:

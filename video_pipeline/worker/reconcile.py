@@ -18,20 +18,20 @@ from video_pipeline.providers.contract import (
     Refused,
     SubmitOutcome,
 )
-from video_pipeline.worker.step import Bench, Pool, Step, attempting
+from video_pipeline.worker.step import Pool, Step, Toolkit, attempting
 from video_pipeline.worker.submit import submit
 
 
-def reconcile(bench: Bench, queue: Queue, clips: list[Clip], send_by: float) -> list[Step]:
+def reconcile(toolkit: Toolkit, queue: Queue, clips: list[Clip], send_by: float) -> list[Step]:
     steps: list[Step] = []
     sharing_a_list: dict[tuple[Provider, str], list[Clip]] = defaultdict(list)
     for clip in clips:
-        provider, attempt = bench.provider_of(queue, clip), queue.attempt(clip)
+        provider, attempt = toolkit.provider_of(queue, clip), queue.attempt(clip)
         match provider.recovery:
             case Recovery.KEY_REPLAY:
-                steps.append(Replay(bench, queue.lease(clip, bench.lease_seconds), attempt, provider, send_by))
+                steps.append(Replay(toolkit, queue.lease(clip, toolkit.lease_seconds), attempt, provider, send_by))
             case Recovery.JOB_LIST:
-                sharing_a_list[provider, attempt.model].append(queue.lease(clip, bench.lease_seconds))
+                sharing_a_list[provider, attempt.model].append(queue.lease(clip, toolkit.lease_seconds))
             case Recovery.NONE:
                 reconciling.give_up(queue, clip, f"{provider.name} offers no way to look for it", provider.options)
     for (provider, model), unknown in sharing_a_list.items():
@@ -44,9 +44,9 @@ class Replay(Step):
     pool = Pool.POLL
     _outcome: SubmitOutcome | ProviderError
 
-    def __init__(self, bench: Bench, clip: Clip, attempt: Attempt, provider: Provider, send_by: float) -> None:
+    def __init__(self, toolkit: Toolkit, clip: Clip, attempt: Attempt, provider: Provider, send_by: float) -> None:
         self.clips, self._provider, self._send_by = [clip], provider, send_by
-        self._order = bench.order(clip, attempt.idempotency_key)
+        self._order = toolkit.order(clip, attempt.idempotency_key)
 
     def run(self) -> None:
         self._outcome = attempting(self._replay, ErrorClass.INVALID_REQUEST)

@@ -35,7 +35,7 @@ class Pool(Enum):
     CAPTION = auto()
 
 
-class Bench:
+class Toolkit:
     """What a worker's steps share."""
 
     def __init__(self, pipeline: Pipeline) -> None:

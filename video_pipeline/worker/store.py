@@ -16,7 +16,7 @@ from video_pipeline.media.verify import CorruptVideo, review_reasons, verify_vid
 from video_pipeline.providers.contract import ErrorClass, Generated, Order, Provider, ProviderError
 from video_pipeline.storage.keys import clip_key
 from video_pipeline.storage.store import MissingObject, Store
-from video_pipeline.worker.step import Bench, Pool, Step, attempting
+from video_pipeline.worker.step import Pool, Step, Toolkit, attempting
 
 Verified = TypeVar("Verified")
 
@@ -25,8 +25,8 @@ class Download(Step):
     pool = Pool.STORE
     _outcome: StoredClip | ProviderError
 
-    def __init__(self, bench: Bench, clip: Clip, provider: Provider, generated: Generated, order: Order) -> None:
-        self._store, self.clips, self._provider = bench.pipeline.store, [clip], provider
+    def __init__(self, toolkit: Toolkit, clip: Clip, provider: Provider, generated: Generated, order: Order) -> None:
+        self._store, self.clips, self._provider = toolkit.pipeline.store, [clip], provider
         self._generated, self._order = generated, order
 
     def run(self) -> None:

@@ -24,7 +24,7 @@ from video_pipeline.providers.contract import (
     Unknown,
 )
 from video_pipeline.worker.poll import next_poll_in
-from video_pipeline.worker.step import Bench, Pool, Step, attempting, surprise
+from video_pipeline.worker.step import Pool, Step, Toolkit, attempting, surprise
 
 # A gateway may lack the call that checks a key, and a key may be good for generating and nothing else.
 _CHECK_NOT_OFFERED = (403, 404, 405)
@@ -36,9 +36,9 @@ class Prepare(Step):
     pool = Pool.PREPARE
     outcome: Prepared | ProviderError
 
-    def __init__(self, bench: Bench, clip: Clip, lane: Lane, *, probe: bool) -> None:
-        self._bench, self.clips, self.lane, self._probe = bench, [clip], lane, probe
-        self.provider = bench.provider(lane.provider, lane.options)
+    def __init__(self, toolkit: Toolkit, clip: Clip, lane: Lane, *, probe: bool) -> None:
+        self._toolkit, self.clips, self.lane, self._probe = toolkit, [clip], lane, probe
+        self.provider = toolkit.provider(lane.provider, lane.options)
 
     def run(self) -> None:
         self.outcome = attempting(self._prepare, ErrorClass.INVALID_REQUEST)
@@ -46,7 +46,7 @@ class Prepare(Step):
     def _prepare(self) -> Prepared:
         if self._probe:
             self._check_provider()
-        return self.provider.prepare(self._bench.order(self.clips[0], uuid4().hex))
+        return self.provider.prepare(self._toolkit.order(self.clips[0], uuid4().hex))
 
     def _check_provider(self) -> None:
         """A free call first: a submit into an outage can end as unknown."""
@@ -74,14 +74,14 @@ class Prepare(Step):
         assert isinstance(self.outcome, Prepared)
         if not (clip := queue.still_held(self.clips[0])):
             return None
-        lane = self._bench.lanes.get(clip.wanted_by, clip.provider)
+        lane = self._toolkit.lanes.get(clip.wanted_by, clip.provider)
         verdict = Verdict.PUT_BACK
         if lane and lane.options == self.lane.options:
             verdict = gate.admit(lane, clip, probe=self._probe, sender_free=sender_free)
         if lane and verdict == Verdict.SEND:
             submits.open_attempt(queue, clip, lane, self.outcome, self.provider.version)
-            queue.lease(clip, self._bench.lease_seconds)
-            return Send(self._bench, clip, self.provider, replace(self.outcome, send_by=send_by), probe=self._probe)
+            queue.lease(clip, self._toolkit.lease_seconds)
+            return Send(self._toolkit, clip, self.provider, replace(self.outcome, send_by=send_by), probe=self._probe)
         if verdict == Verdict.WAIT:
             return self
         self.put_back(queue)
@@ -96,8 +96,8 @@ class Send(Step):
     pool = Pool.SEND
     _outcome: SubmitOutcome | None
 
-    def __init__(self, bench: Bench, clip: Clip, provider: Provider, prepared: Prepared, *, probe: bool) -> None:
-        self._bench, self.clips, self.provider, self._prepared = bench, [clip], provider, prepared
+    def __init__(self, toolkit: Toolkit, clip: Clip, provider: Provider, prepared: Prepared, *, probe: bool) -> None:
+        self._toolkit, self.clips, self.provider, self._prepared = toolkit, [clip], provider, prepared
         self._probe = probe
 
     def run(self) -> None:
@@ -112,7 +112,7 @@ class Send(Step):
         decides = self._has_last_word(queue) and clip.state == State.SUBMITTING
         match outcome:
             case Accepted():
-                submits.accept(queue, clip, attempt, outcome, next_poll_in(self._bench, self.provider, clip, 0))
+                submits.accept(queue, clip, attempt, outcome, next_poll_in(self._toolkit, self.provider, clip, 0))
             case Refused() if decides:
                 submits.not_accepted(queue, pauses, clip, outcome, self.provider.options)
             case Unknown() if decides:

@@ -9,9 +9,10 @@ from video_pipeline.defs import runs
 from video_pipeline.defs.names import Names
 from video_pipeline.defs.partitions import retire_replaced
 from video_pipeline.defs.video_run import VideoRun
-from video_pipeline.jobs import outbox, reviewing
-from video_pipeline.jobs.outbox import Partition, as_batches
+from video_pipeline.jobs import reviewing, waves
+from video_pipeline.jobs.outbox import Partition
 from video_pipeline.jobs.video_jobs import JobFilter
+from video_pipeline.jobs.waves import as_batches
 from video_pipeline_tests.simulator import Fault
 from video_pipeline_tests.support.shop import Shop
 
@@ -357,7 +358,7 @@ def test_an_idle_tick_reads_neither_all_jobs_nor_all_partitions(dagster, monkeyp
         instructions = []
         with shop.pipeline.database.read() as tx:
             tx.connection.connection.set_progress_handler(lambda counted=instructions: counted.append(1), 10)
-            assert not outbox.next_wave(tx, "shop")
+            assert not waves.next_wave(tx, "shop")
             tx.connection.connection.set_progress_handler(None, 0)
         costs.append(len(instructions))
 
