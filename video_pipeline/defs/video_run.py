@@ -1,17 +1,16 @@
 """One run's share of the queue: a worker on its own thread, while this thread tells Dagster what has finished."""
 
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import dagster as dg
-from dagster._core.events import AssetMaterializationPlannedData
 from sqlalchemy import select
 
 from video_pipeline import __version__
 from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.tables import video_job
-from video_pipeline.defs import runs
+from video_pipeline.defs import events, runs
 from video_pipeline.defs.imports import JOB_SET_VERSION
 from video_pipeline.defs.metadata import video_metadata
 from video_pipeline.defs.names import Names
@@ -39,8 +38,8 @@ class VideoRun:
             self._clip_ids = dict(tx.execute(jobs.where(unindexed(video_job.c.catalog) == names.catalog)).all())
         if len(self._clip_ids) < len(set(keys)):
             raise dg.Failure(f"Some of these keys are not jobs of {names.catalog} in the database at {self._database}.")
-        events = context.instance.get_records_for_run(context.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
-        self._shown = {record.partition_key for record in events.records}
+        logged = context.instance.get_records_for_run(context.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
+        self._shown = {record.partition_key for record in logged.records}
 
     def begin(self) -> None:
         asked_at = runs.asked_by_a_person_at(self._context.instance, self._context.run)
@@ -76,12 +75,14 @@ class VideoRun:
         once_green = cache(lambda: self._context.instance.get_materialized_partitions(self._asset))
         red = []
         for start in range(0, len(job_ids), _JOBS_PER_REPORT):
-            for job in self._lineages(job_ids[start : start + _JOBS_PER_REPORT]):
-                self._log(job)
+            jobs = self._lineages(job_ids[start : start + _JOBS_PER_REPORT])
+            self._log(jobs)
+            for job in jobs:
                 # A video that has gone back to review, or made way for a new take, must not stay green.
                 if job.state in _RED or (not job.sha256 and job.state != State.SUPERSEDED and job.key in once_green()):
                     red.append(job)
-        self._plan_if_scattered(red)
+        for job in [] if self._context.has_partitions else red:
+            events.plan_partition(self._context, self._asset, job.key)
         with self._database.write() as tx:
             # A job that was shown complete and has been rejected since keeps its news, for the next run.
             outbox.mark_reported(tx, {job_id: news[job_id] for job_id in news.keys() & job_ids})
@@ -96,8 +97,7 @@ class VideoRun:
             news = dict(sorted(outbox.news_among(tx, self._clip_ids, complete_only=True).items())[:_JOBS_PER_REPORT])
         if news:
             complete = [job for job in self._lineages(list(news)) if job.sha256]
-            for job in complete:
-                self._log(job)
+            self._log(complete)
             with self._database.write() as tx:
                 outbox.mark_reported(tx, {job.id: news[job.id] for job in complete})
         return len(news) == _JOBS_PER_REPORT
@@ -106,14 +106,17 @@ class VideoRun:
         with self._database.read() as tx:
             return lineages(tx, self._pipeline.store, job_ids)
 
-    def _log(self, job: Lineage) -> None:
-        if job.sha256:
-            metadata = video_metadata(job, self._pipeline.store)
-            self._context.log_event(dg.AssetMaterialization(self._asset, None, metadata, job.key, self._provenance()))
-            self._shown.add(job.key)
-        elif job.state in AWAITING_PERSON:
-            metadata = video_metadata(job, self._pipeline.store)
-            self._context.log_event(dg.AssetObservation(self._asset, job.note, metadata, job.key))
+    def _log(self, jobs: list[Lineage]) -> None:
+        describe, provenance = partial(video_metadata, store=self._pipeline.store), self._provenance()
+        complete = [job for job in jobs if job.sha256]
+        events.log_materializations(
+            self._context,
+            (dg.AssetMaterialization(self._asset, None, describe(job), job.key, provenance) for job in complete),
+        )
+        self._shown.update(job.key for job in complete)
+        for job in jobs:
+            if job.state in AWAITING_PERSON:
+                self._context.log_event(dg.AssetObservation(self._asset, job.note, describe(job), job.key))
 
     def _provenance(self) -> dict[str, Any]:
         """Without these, Dagster would call every video stale after each import."""
@@ -123,14 +126,6 @@ class VideoRun:
             f"dagster/input_data_version/{job_set}": JOB_SET_VERSION,
             f"dagster/input_event_pointer/{job_set}": "NULL",
         }
-
-    def _plan_if_scattered(self, red: list[Lineage]) -> None:
-        """Only what a failed run had planned turns red, and a run by key has planned nothing."""
-        context = self._context
-        for job in [] if context.has_partitions else red:
-            planned = AssetMaterializationPlannedData(self._asset, job.key)
-            event = dg.DagsterEvent.build_asset_materialization_planned_event(context.job_name, "video", planned)
-            context.instance.report_dagster_event(event, context.run_id)
 
     def _stop_unsent_if_terminated(self) -> None:
         """A person's "terminate" must stop the spending, which the sensor would otherwise take up again."""
