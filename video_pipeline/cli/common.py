@@ -56,7 +56,7 @@ def job_filter(
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, default=_as_json, ensure_ascii=False))
+    print(json.dumps(value, default=_as_json))
 
 
 def finish(status: Exit) -> NoReturn:

@@ -1,5 +1,6 @@
 """The `video-pipeline` command."""
 
+import io
 import logging
 import os
 import sys
@@ -72,6 +73,8 @@ def main() -> None:
     own_log.addHandler(logging.StreamHandler())
     # One thread for each encode and decode is all that we use; idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (PipelineError, OSError) as error:

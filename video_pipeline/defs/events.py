@@ -1,4 +1,4 @@
-"""The two things that we tell Dagster by other means than its public API, which the pinned version range protects."""
+"""Events that Dagster's public API cannot write. Its minor version is pinned for their sake."""
 
 import logging
 import time
@@ -22,7 +22,9 @@ def log_materializations(context: dg.OpExecutionContext, materializations: Itera
             message=f"Materialized {materialization.partition}.",
         )
         entries.append(
-            dg.EventLogEntry(None, logging.DEBUG, "", context.run_id, time.time(), step.key, context.job_name, event)
+            dg.EventLogEntry(  # type: ignore[no-untyped-call]
+                None, logging.DEBUG, "", context.run_id, time.time(), step.key, context.job_name, event
+            )
         )
     if entries:
         context.instance.event_log_storage.store_event_batch(entries)

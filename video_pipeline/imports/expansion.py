@@ -134,7 +134,8 @@ class Expander:
 
     def _words(self, recipe: Recipe, values: Mapping[str, object]) -> tuple[str, Caption | None, str | None]:
         try:
-            prompt = recipe.prompt.render(values)
+            # A pasted no-break space looks like no change, and must not buy the clip again.
+            prompt = recipe.prompt.render(values).replace("\xa0", " ")
             if not recipe.captions:
                 return prompt, None, None
             texts = {

@@ -99,6 +99,8 @@ def _shots(plan: Plan, name: str, template: Template) -> Iterator[Shot]:
     model = template.model or provider.default_model
     if not model:
         raise plan.origin.error((*place, "model"), "this key is required; `video-pipeline providers` lists models")
+    if provider.paid and not template.prompt:
+        raise plan.origin.error((*place, "prompt"), f"{provider.name} costs money, so say what the clip should show")
     for ratio in plan.aspect_ratios:
         blank = ClipRequest(
             provider.name, model, "", template.seconds, ratio, template.fit, "", template.parameters, template.fields

@@ -29,7 +29,7 @@ def plan_files(path: Path) -> list[Path]:
     """The file itself, or a folder's YAML files apart from Dagster's own."""
     if not path.is_dir():
         return [path]
-    files = (file for file in path.iterdir() if file.suffix in (".yaml", ".yml"))
+    files = (file for file in path.iterdir() if file.suffix.lower() in (".yaml", ".yml"))
     return sorted(file for file in files if file.stem not in ("dagster", "workspace"))
 
 

@@ -130,6 +130,14 @@ def test_exit_statuses(sqlite_shop, arguments, status, message):
     assert message in sqlite_shop.cli(*arguments, expect=status)
 
 
+def test_a_terminal_that_knows_only_ascii(sqlite_shop):
+    sqlite_shop.products[1].update(name="Größe", price="zwölf")
+    sqlite_shop.env["PYTHONIOENCODING"] = "ascii"
+
+    assert "zw\\xf6lf" in sqlite_shop.cli("check", sqlite_shop.plan_file)
+    assert sqlite_shop.json("check", sqlite_shop.plan_file)["products"][1]["name"] == "Größe"
+
+
 def test_a_bad_setting_is_named(sqlite_shop):
     sqlite_shop.env["VIDEO_PIPELINE_LEASE_SECONDS"] = "soon"
 

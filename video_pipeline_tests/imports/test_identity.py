@@ -75,6 +75,7 @@ def test_order_names_and_unused_fields_decide_no_request(sqlite_shop):
     assert shop.import_().counts.jobs_new == 0
     assert {job.key for job in shop.jobs()} == keys
 
+    shop.template["prompt"] = shop.template["prompt"].replace("A video", "A\xa0video")
     shop.plan["templates"] = {"renamed": shop.template | {"version": "v2", "variants": {"other": {}}}}
     assert shop.import_().counts.jobs_new == 6
     assert len(shop.rows("clip")) == 6

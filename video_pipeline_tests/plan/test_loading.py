@@ -91,6 +91,7 @@ def test_a_plan_saved_on_windows(load, encoding):
         (PLAN + "currency: euro\n", "line 8, currency: `euro` is not a currency"),
         (PLAN + "    parameters: {sound: no}\n", "parameters.sound: write true or false"),
         (PLAN + "    provider: atlass\n", "Did you mean `atlas`?"),
+        (PLAN.replace('prompt: "{{ product.name }}"', "fit: pad") + PAID, "prompt: atlas costs money"),
         (PLAN + PAID, "budget: atlas costs money"),
         (PLAN + PAID + "budget: {usd_per_day: 0.01}\n", "budget.usd_per_day: one clip costs"),
         (PLAN + PAID + "    seconds: 40\nbudget: {clips_per_day: 1}\n", "line 10, templates.demo.seconds:"),
@@ -137,7 +138,7 @@ def test_the_stored_form_reads_back_equal_and_holds_no_signature():
 
 
 def test_a_folder_of_plans_leaves_out_dagsters_files(tmp_path):
-    for name in ("b.yml", "a.yaml", "dagster.yaml", "workspace.yaml", "catalog.csv"):
+    for name in ("b.YML", "a.yaml", "dagster.yaml", "workspace.yaml", "catalog.csv"):
         (tmp_path / name).touch()
 
-    assert [file.name for file in plan_files(tmp_path)] == ["a.yaml", "b.yml"]
+    assert [file.name for file in plan_files(tmp_path)] == ["a.yaml", "b.YML"]
