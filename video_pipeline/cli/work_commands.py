@@ -119,6 +119,11 @@ def ui(
         str(port),
     ]
     print(f"Dagster will be at http://{host}:{port}", flush=True)
+    if "DAGSTER_HOME" not in os.environ and Path("dagster.yaml").is_file():
+        print(
+            "This folder's dagster.yaml is copied into Dagster's home, so it applies despite the warning below.",
+            flush=True,
+        )
     os.execve(sys.executable, command, os.environ | dagster_environment(settings))
 
 

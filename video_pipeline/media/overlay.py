@@ -48,7 +48,7 @@ def _covered_rectangles(rgba: Pixels) -> Iterator[tuple[int, int, Pixels]]:
     for top, bottom in edges.reshape(-1, 2):
         columns = np.flatnonzero(alpha[top:bottom].any(axis=0))
         left, right = columns[0] & ~1, (columns[-1] | 1) + 1
-        yield top, left, rgba[top:bottom, left:right]
+        yield int(top), int(left), rgba[top:bottom, left:right]
 
 
 def _patches(rgba: Pixels, top: int, left: int, matrix: int) -> Iterator[_Patch]:
