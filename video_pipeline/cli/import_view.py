@@ -7,6 +7,7 @@ from video_pipeline.jobs.states import ImportStatus
 from video_pipeline.money import dollars
 from video_pipeline.words import counted
 
+_MAIN_FIELDS = ("group", "id", "name", "price", "net_price", "sale_price", "image_url")
 _EXAMPLES = 3
 _CAUSES = 25
 _HEADINGS = {
@@ -34,7 +35,7 @@ def print_report(report: ImportReport, report_uri: str | None = None) -> None:
         [
             ("Catalog", f"{report.catalog}, from {report.source}"),
             ("Read as", ", ".join(filter(None, recognised))),
-            ("Columns", ", ".join(f"{name} = {header}" for name, header in file.columns.items() if name != header)),
+            ("Columns", ", ".join(f"{name} = {file.columns[name]}" for name in _MAIN_FIELDS if name in file.columns)),
             ("Products", ", ".join(products)),
             *(_plan_facts(report) if report.status != ImportStatus.REJECTED else ()),
             ("Report", report_uri if report.findings else None),

@@ -38,6 +38,8 @@ def progress_bar(database: Database, count: Callable[[Transaction], Mapping[str,
         return max(0.5, (time.thread_time() - began) * _SPACING)
 
     with progress:
-        with repeating(update) if console.is_terminal else nullcontext():
-            yield
-        update()
+        try:
+            with repeating(update) if console.is_terminal else nullcontext():
+                yield
+        finally:
+            update()

@@ -34,6 +34,10 @@ def test_read_a_partition_materialize_a_missing_one_and_backfill_the_failed(sqli
         def fact(name):
             return page.get_by_role("row").filter(has=page.get_by_role("cell", name=name, exact=True)).last
 
+        def launch():
+            page.get_by_role("button", name=re.compile("^Launch")).click()
+            expect(page.get_by_role("dialog")).to_be_hidden()
+
         open_partition(green)
         expect(fact("import_id")).to_contain_text("1")
         expect(fact("row")).to_contain_text("row2")
@@ -47,13 +51,13 @@ def test_read_a_partition_materialize_a_missing_one_and_backfill_the_failed(sqli
 
         open_partition(missing)
         page.get_by_role("button", name="Materialize").first.click()
-        page.get_by_role("button", name="Launch 1 run").click()
+        launch()
         dagster.wait_for(green=4, red=2)
 
         open_partition(green)
         page.get_by_role("button", name="Materialize").first.click()
         page.get_by_role("dialog").get_by_role("button", name="Failed", exact=True).click()
-        page.get_by_role("button", name=re.compile("^Launch")).click()
+        launch()
         dagster.wait_for(green=6)
 
     assert atlas.submits == 8 and sum(bill.usd > 0 for bill in atlas.ledger) == 6
