@@ -10,11 +10,11 @@ from benchmarks.contenders.roster import NO_DATABASE, PGQUEUER_WITH_REQUESTS
 from benchmarks.harness.report import print_figures
 
 _CHANGES = {
-    "DBOS": [{"concurrency": 16}, {"concurrency": 128}, {"poll_seconds": 0.01}, {"poll_seconds": 0.2}],
-    "Procrastinate": [{"concurrency": 8}, {"concurrency": 64}, {"threads": 2}, {"http": "requests", "threads": 8}],
-    "PgQueuer": [{"concurrency": 32}, {"concurrency": 256, "batch": 64}, {"threads": 2}, {"threads": 8}],
-    PGQUEUER_WITH_REQUESTS: [{"concurrency": 256, "batch": 64}, {"threads": 4}, {"threads": 16}],
-    NO_DATABASE: [{"threads": 4}, {"threads": 16}],
+    "DBOS": [{"concurrency": 8}, {"concurrency": 32}, {"concurrency": 64, "poll_seconds": 0.2}],
+    "Procrastinate": [{"concurrency": 16}, {"threads": 1}, {"threads": 4}, {"http": "requests"}],
+    "PgQueuer": [{"concurrency": 256, "batch": 64}, {"threads": 1}, {"threads": 4}],
+    PGQUEUER_WITH_REQUESTS: [{"threads": 4}, {"threads": 8}],
+    NO_DATABASE: [{"threads": 4}, {"threads": 8}],
 }
 
 

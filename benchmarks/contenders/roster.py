@@ -11,11 +11,11 @@ PGQUEUER_WITH_REQUESTS = "PgQueuer with requests"
 
 CONTENDERS = {
     OURS: ("ours", {}),
-    "DBOS": ("on_dbos", {"concurrency": 32, "poll_seconds": 0.05}),
-    "Procrastinate": ("on_procrastinate", {"concurrency": 64, "http": "aiohttp", "threads": 4}),
-    "PgQueuer": ("on_pgqueuer", {"concurrency": 64, "batch": 16, "http": "aiohttp", "threads": 4}),
-    PGQUEUER_WITH_REQUESTS: ("on_pgqueuer", {"concurrency": 64, "batch": 16, "http": "requests", "threads": 8}),
-    NO_DATABASE: ("no_database", {"threads": 8}),
+    "DBOS": ("on_dbos", {"concurrency": 16, "poll_seconds": 0.05}),
+    "Procrastinate": ("on_procrastinate", {"concurrency": 64, "http": "aiohttp", "threads": 2}),
+    "PgQueuer": ("on_pgqueuer", {"concurrency": 64, "batch": 16, "http": "aiohttp", "threads": 2}),
+    PGQUEUER_WITH_REQUESTS: ("on_pgqueuer", {"concurrency": 64, "batch": 16, "http": "requests", "threads": 2}),
+    NO_DATABASE: ("no_database", {"threads": 2}),
 }
 
 

@@ -1,6 +1,5 @@
 """One turn of a worker: record what has finished, then decide what starts next, all in one transaction."""
 
-import os
 import time
 from collections import Counter
 from collections.abc import Collection
@@ -17,11 +16,10 @@ from video_pipeline.providers.contract import Recovery
 from video_pipeline.worker.caption import BurnCaptions
 from video_pipeline.worker.poll import Poll
 from video_pipeline.worker.reconcile import reconcile
-from video_pipeline.worker.step import Pool, Step, Toolkit
+from video_pipeline.worker.step import CORES, Pool, Step, Toolkit
 from video_pipeline.worker.submit import Prepare, Send
 
-_CORES = min(os.cpu_count() or 1, 16)
-THREADS = {Pool.PREPARE: 8, Pool.SEND: 32, Pool.POLL: 16, Pool.STORE: max(4, _CORES), Pool.CAPTION: _CORES}
+THREADS = {Pool.PREPARE: 8, Pool.SEND: 32, Pool.POLL: 16, Pool.STORE: max(4, CORES), Pool.CAPTION: CORES}
 # A crash leaves one unknown submit for each sender, and where those cannot be looked up a person must settle them.
 _SENDERS_WITHOUT_RECOVERY = 2
 _PREPARED_AHEAD = 64

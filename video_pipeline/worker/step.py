@@ -1,6 +1,7 @@
 """A step is slow work done under a lease on a pool's thread, whose outcome the coordinator then records."""
 
 import logging
+import os
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ from video_pipeline.worker.pacing import Pacing
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+CORES = min(os.cpu_count() or 1, 16)
 
 
 class Pool(Enum):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from threading import Semaphore
 from typing import TypeVar
 
 from video_pipeline.errors import StorageError
@@ -16,9 +17,11 @@ from video_pipeline.media.verify import CorruptVideo, review_reasons, verify_vid
 from video_pipeline.providers.contract import ErrorClass, Generated, Order, Provider, ProviderError
 from video_pipeline.storage.keys import clip_key
 from video_pipeline.storage.store import MissingObject, Store
-from video_pipeline.worker.step import Pool, Step, Toolkit, attempting
+from video_pipeline.worker.step import CORES, Pool, Step, Toolkit, attempting
 
 Verified = TypeVar("Verified")
+# Downloads wait on the network, so there are more of them than cores. Decodes beyond that only fight for the GIL.
+_DECODERS = Semaphore(CORES)
 
 
 class Download(Step):
@@ -76,7 +79,8 @@ def _key(clip: Clip) -> str:
 
 
 def _verify(clip: Clip, path: Path) -> StoredClip:
-    info = verify_video(path)
+    with _DECODERS:
+        info = verify_video(path)
     return StoredClip(
         object_key=_key(clip),
         sha256=sha256_of_file(path),
