@@ -89,15 +89,14 @@ def bounding_keys(run: dg.DagsterRun) -> list[str]:
 
 
 def asked_by_a_person_at(instance: dg.DagsterInstance, run: dg.DagsterRun) -> datetime | None:
-    """When a person asked for this run or its backfill; None if no person did."""
+    """None if no person asked. A backfill's runs share one time, so a clip that they share is retried once."""
     if "dagster/retry_number" in run.tags:
         return None
     if not run.parent_run_id and any(tag in run.tags for tag in (UNATTENDED, *_AUTOMATION_TAGS)):
         return None
     if not run.parent_run_id and (backfill := _BACKFILL in run.tags and instance.get_backfill(run.tags[_BACKFILL])):
         return datetime.fromtimestamp(backfill.backfill_timestamp, UTC)
-    record = instance.get_run_record_by_id(run.run_id)
-    return record.create_timestamp.replace(tzinfo=UTC) if record else datetime.now(UTC)
+    return datetime.now(UTC)
 
 
 def actor_of(run: dg.DagsterRun) -> str:
