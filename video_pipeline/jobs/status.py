@@ -13,7 +13,7 @@ from video_pipeline.db import tables
 from video_pipeline.db.bulk import unindexed
 from video_pipeline.db.database import Transaction
 from video_pipeline.jobs.budget import allowance_today
-from video_pipeline.jobs.identity import trial_of
+from video_pipeline.jobs.identity import TRIAL_SUFFIX, trial_of
 from video_pipeline.jobs.lanes import Lanes
 from video_pipeline.jobs.leases import EXPIRED_LEASES
 from video_pipeline.jobs.outlook import sendable
@@ -83,7 +83,7 @@ def queue_status(tx: Transaction, catalog: str | None = None) -> Status:
     lanes = Lanes(tx)
     names = wanted_by_names(tx, catalog)
     jobs = count_catalog_jobs(tx, catalog)
-    imported = [catalog] if catalog else sorted({name.partition("/")[0] for name in tx.scalars(_IMPORTED)})
+    imported = [catalog] if catalog else sorted({name.removesuffix(TRIAL_SUFFIX) for name in tx.scalars(_IMPORTED)})
     catalogs = [status for name in imported if (status := _catalog_status(tx, lanes, name))]
     spend = tables.spend.c
     spent = select(*(func.sum(spend[name]) for name in ("attempts", "clips", "usd", "unpriced_clips")))

@@ -35,10 +35,6 @@ class Batch(NamedTuple):
     partitions: list[Partition]
     is_range: bool
 
-    @property
-    def span(self) -> Span:
-        return self.partitions[0].position, self.partitions[-1].position
-
 
 def next_wave(tx: Transaction, catalog: str, busy: Sequence[Span] = ()) -> list[Batch]:
     """Jobs that can advance or have news, apart from those that runs under way will see to."""

@@ -338,7 +338,8 @@ def test_several_plans_merge_into_a_users_location_and_a_bad_one_breaks_no_other
 
 def test_only_long_stretches_become_ranges():
     def shapes(*positions):
-        return [(*batch.span, batch.is_range) for batch in as_batches([Partition(n, str(n)) for n in positions])]
+        batches = as_batches([Partition(n, str(n)) for n in positions])
+        return [(partitions[0].position, partitions[-1].position, is_range) for partitions, is_range in batches]
 
     assert shapes() == []
     assert shapes(1, 2, 3, 7) == [(1, 3, True), (7, 7, True)]
