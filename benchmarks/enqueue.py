@@ -23,8 +23,8 @@ from benchmarks.harness.meters import stopwatch
 from benchmarks.harness.processes import Child
 from benchmarks.harness.report import compared, print_figures
 from video_pipeline.imports.assessment import assess
+from video_pipeline.imports.compiling import compile_plan
 from video_pipeline.imports.draft import read_draft
-from video_pipeline.imports.recipes import compile_plan
 from video_pipeline.imports.records import import_record
 from video_pipeline.imports.staging import StagedImport
 from video_pipeline.pipeline import Pipeline

@@ -9,7 +9,7 @@ import typer.main
 import yaml
 
 from video_pipeline.cli.main import app
-from video_pipeline.imports.recipes import compile_plan
+from video_pipeline.imports.compiling import compile_plan
 from video_pipeline.plan import model
 from video_pipeline.plan.loading import load_plan
 from video_pipeline.settings import PREFIX, Settings
@@ -31,6 +31,7 @@ SECTIONS = {
     "Selection": model.Selection,
     "Destinations": model.Destinations,
     "A feed's choice": model.VideoChoice,
+    "The cut for pages": model.PageCut,
 }
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

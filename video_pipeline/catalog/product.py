@@ -9,7 +9,9 @@ from types import MappingProxyType
 
 from video_pipeline.findings import Finding
 
-_NO_FEED_IDS: Mapping[str, dict[str, str]] = MappingProxyType({})
+NO_FEED_IDS: Mapping[str, dict[str, str]] = MappingProxyType({})
+SHOP_PRODUCT_ID = "product_id"
+"""The column that holds Shopify's own id of a product."""
 
 
 class ProductStatus(StrEnum):
@@ -62,7 +64,7 @@ class Product:
     """The names of those that take it. None if all do."""
     item_ids: tuple[str, ...] = ()
     """The ids under which feeds may list the product's videos: the picture and price are true of each. Sorted."""
-    feed_ids: Mapping[str, dict[str, str]] = field(default_factory=lambda: _NO_FEED_IDS)
+    feed_ids: Mapping[str, dict[str, str]] = field(default_factory=lambda: NO_FEED_IDS)
     """For each feed that does not list SKUs, the id that it gives each of `item_ids`."""
     whole: str = ""
     """The id of the product that `video_per_picture` split this one from."""

@@ -69,11 +69,13 @@ def export(
     name: Annotated[str | None, typer.Argument(metavar="[PLAN_OR_CATALOG]", help="Every catalog by default.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Publish the videos, and replace the manifest and the feeds, by the plan as it was last imported."""
-    from video_pipeline.cli.delivery_view import print_export
+    """Publish the videos to the feeds and the product pages, by the plan as it was last imported."""
+    from video_pipeline.cli.delivery_view import print_export, print_shops
     from video_pipeline.delivery.export import MISSING, export_catalog
+    from video_pipeline.delivery.shop_uploads import deliver
     from video_pipeline.plan.loading import load_plan
     from video_pipeline.queue.catalogs import catalogs_in_force
+    from video_pipeline.reports.deliveries import shop_statuses
 
     # A catalog's name holds neither a dot nor a slash.
     if name and ("." in name or "/" in name):
@@ -84,12 +86,18 @@ def export(
         if not catalogs:
             raise PipelineError("there is nothing to export; run `video-pipeline import PLAN` first")
         exports = [export_catalog(pipeline, catalog) for catalog in catalogs]
-    if as_json:
-        print_json({"exports": exports})
-    else:
-        for each in exports:
+        for each in [] if as_json else exports:
             print_export(each)
-    finish(Exit.AWAITING if any(MISSING in each.withheld for each in exports) else Exit.DONE)
+        for catalog in catalogs:
+            deliver(pipeline, catalog)
+        with pipeline.database.read() as tx:
+            shops = [shop for catalog in catalogs for shop in shop_statuses(tx, catalog)]
+    if as_json:
+        print_json({"exports": exports, "shops": shops})
+    else:
+        print_shops(shops)
+    is_short = any(MISSING in each.withheld for each in exports) or any(shop.failing for shop in shops)
+    finish(Exit.AWAITING if is_short else Exit.DONE)
 
 
 def costs(

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from video_pipeline.delivery.export import Export
     from video_pipeline.delivery.preview import Preview
     from video_pipeline.reports.costs import Amount, Costs
+    from video_pipeline.reports.deliveries import ShopStatus
 
 
 def print_preview(preview: "Preview", file: Path) -> None:
@@ -29,6 +30,7 @@ def print_export(export: "Export") -> None:
     print_facts(
         [
             ("Manifest", export.manifest_uri),
+            ("Pages", export.pages_uri and f"{export.pages_uri}  {counted(export.page_videos, 'video')}"),
             ("Public", changes if export.copied or export.removed else None),
             ("Stand-ins", f"{export.stand_ins:,}, until their successors are complete" if export.stand_ins else None),
             ("Withheld", _reasons(export.withheld)),
@@ -36,6 +38,13 @@ def print_export(export: "Export") -> None:
     )
     print_facts((f"{feed.platform} {feed.locale}", f"{feed.url}  {counted(feed.rows, 'row')}") for feed in export.feeds)
     print_what_is_left_out(export)
+
+
+def print_shops(shops: "list[ShopStatus]") -> None:
+    for shop in shops:
+        say(f"shopify://{shop.shop}: {shop}")
+        for remark in shop.remarks():
+            say(remark, "yellow")
 
 
 def print_what_is_left_out(export: "Export") -> None:

@@ -25,6 +25,8 @@ def print_job(job: Lineage, history: list[dict[str, Any]]) -> None:
             ("SHA-256", job.sha256),
             ("Product", f"{job.product_id}: {product['name']}, in {job.catalog}"),
             ("Template", f"{job.template} {job.template_version}, {job.variant}, {job.locale}, {job.aspect_ratio}"),
+            ("Cut", "for the shop's own pages, without prices" if job.cut == "page" else None),
+            *(("Product page", str(delivery)) for delivery in job.deliveries),
             ("Snapshot", job.imports[-1].snapshot_hash),
             ("Captions", " | ".join(words_of(job.captions)) or None),
             *(

@@ -39,6 +39,7 @@ def print_status(status: Status) -> None:
             ("Review backlog", f"{status.review_backlog:,}"),
             ("Spend", f"{dollars(status.usd_charged)} for {counted(status.clips_charged, 'clip')}{unpriced}"),
             *((catalog.name, _describe(catalog)) for catalog in status.catalogs),
+            *((f"shopify://{shop.shop}", str(shop)) for catalog in status.catalogs for shop in catalog.shops),
         ]
     )
     if status.blocks:
@@ -69,6 +70,8 @@ def _what_waits(status: Status) -> Iterator[str]:
             yield f"{catalog.name} waits: {problem}.\n  Install it, and start the workers again."
         for feed in catalog.feeds_without_id:
             yield f"{catalog.name}'s {feed} feed may attach to nothing.\n  In the plan, {HOW_TO_CHOOSE}."
+        for shop in catalog.shops:
+            yield from shop.remarks()
         if catalog.awaits_budget:
             yield f"{catalog.name} has used today's budget; its jobs go on after midnight UTC."
         if catalog.latest_import_status != ImportStatus.ACCEPTED:

@@ -5,10 +5,11 @@ from pathlib import Path
 from sqlalchemy import inspect, text
 
 from video_pipeline.db.database import Database, Transaction
+from video_pipeline.db.tables import deliveries  # noqa: F401 - registers its tables
 from video_pipeline.errors import PipelineError
 
 # Spelled out so that a command which only reads never loads Alembic; a test compares it with the migrations.
-HEAD = "0007"
+HEAD = "0008"
 # Not Alembic's default name, which Dagster's storage uses and may share a database with us.
 VERSION_TABLE = "video_pipeline_version"
 MIGRATIONS = Path(__file__).parent / "migrations"

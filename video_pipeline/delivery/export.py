@@ -13,9 +13,12 @@ from video_pipeline.db.database import Transaction
 from video_pipeline.db.locks import catalog_lock
 from video_pipeline.delivery.feeds import Feed, Link, build_feed
 from video_pipeline.delivery.freshness import LastExport, export_of, save_last_export, was_exported
-from video_pipeline.delivery.listing import ListedVideos, list_videos, videos_in_grace
+from video_pipeline.delivery.listing import ListedVideos, list_videos
 from video_pipeline.delivery.manifest import manifest_csv
+from video_pipeline.delivery.page_videos import PageVideos, checksums_by_name
 from video_pipeline.delivery.public_folder import PublicFolder
+from video_pipeline.delivery.replaced import GRACE, merely_replaced
+from video_pipeline.delivery.shop_plan import DeliveryChanges, delivery_changes
 from video_pipeline.errors import PipelineError, did_you_mean
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.plan.audiences import Audience, audiences
@@ -51,6 +54,9 @@ class Export:
     withheld: dict[str, int]
     """Wanted jobs without a listed video, by reason."""
     feeds: list[FeedFile] = field(default_factory=list)
+    page_videos: int = 0
+    pages_uri: str | None = None
+    """Of their list."""
     copied: int = 0
     removed: int = 0
 
@@ -62,6 +68,7 @@ class _View(NamedTuple):
     plan: Plan
     listing: ListedVideos
     last_export: LastExport
+    deliveries: DeliveryChanges
 
 
 def export_catalog(pipeline: Pipeline, catalog: str, *, copy: bool = True) -> Export:
@@ -79,7 +86,10 @@ def public_videos(pipeline: Pipeline) -> Iterator[tuple[str, str]]:
         prefixes = {catalog: _prefixes_ever_used(tx, catalog) for catalog in catalogs_in_force(tx)}
     for catalog in prefixes:
         for prefix in prefixes[catalog]:
-            yield from PublicFolder(pipeline.store, prefix, catalog, lambda: None).checksums().items()
+            folder = PublicFolder(pipeline.store, prefix, catalog, lambda: None)
+            yield from folder.checksums().items()
+            for name, checksum in checksums_by_name(pipeline.store, folder).items():
+                yield folder.page_keys(name)[0], checksum
 
 
 class _Exporter:
@@ -95,6 +105,7 @@ class _Exporter:
         if not was_exported(self._store, self._catalog):
             save_last_export(self._store, self._catalog, None)
         view = self._publish_videos() if self._may_copy else self._read()
+        view.deliveries.apply(self._database)
         destinations = view.plan.destinations
         export = self._write_public(view, destinations) if destinations else self._write_private(view)
         export.copied = self._copied
@@ -120,10 +131,11 @@ class _Exporter:
             listing = list_videos(tx, in_force, plan)
             listing.videos.sort()
             last_export = export_of(tx, in_force, listing.prices_until)
+            deliveries = delivery_changes(tx, in_force, plan, listing.page_cuts)
             prefixes = _prefixes_ever_used(tx, self._catalog)
         for prefix in prefixes.difference(self._folders):
             self._folders[prefix] = PublicFolder(self._store, prefix, self._catalog, self._check_lock)
-        return _View(in_force, plan, listing, last_export)
+        return _View(in_force, plan, listing, last_export, deliveries)
 
     def _write_private(self, view: _View) -> Export:
         links = [(self._store.uri(video.object_key), video) for video in view.listing.videos]
@@ -143,13 +155,23 @@ class _Exporter:
         export.feeds = files
         self._store.delete(self._private_manifest_key)
         self._keep_replaced(view, folder)
+        if view.plan.page_cut:
+            self._write_pages(view, folder, destinations, export)
         return export
+
+    def _write_pages(self, view: _View, folder: PublicFolder, destinations: Destinations, export: Export) -> None:
+        pages = PageVideos(self._store, folder, destinations.base_url, self._check_lock)
+        in_place = pages.publish(view.listing.page_cuts, copy=self._may_copy)
+        self._named.update((folder.page_list_key, *(key for name in in_place for key in folder.page_keys(name))))
+        export.page_videos, export.pages_uri = len(in_place), self._store.uri(folder.page_list_key)
+        if missing := len(view.listing.page_cuts) - len(in_place):
+            export.withheld[MISSING] = export.withheld.get(MISSING, 0) + missing
 
     def _keep_replaced(self, view: _View, folder: PublicFolder) -> None:
         unlisted = {checksum: key for key, checksum in folder.checksums().items() if key not in self._named}
         if unlisted:
             with self._database.read() as tx:
-                in_grace = videos_in_grace(tx, view.in_force, view.plan, view.listing.videos, unlisted)
+                in_grace = merely_replaced(tx, view.in_force, view.plan, view.listing.videos, unlisted, GRACE)
             self._named.update(unlisted[checksum] for checksum in in_grace)
 
     def _write_manifest(self, view: _View, key: str, links: list[Link]) -> Export:

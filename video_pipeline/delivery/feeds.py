@@ -63,7 +63,7 @@ def _preference(plan: Plan, choice: VideoChoice) -> Callable[[Link], tuple[str, 
     variants = {name: choice.variants or sorted(template.variants) for name, template in plan.templates.items()}
 
     def rank(link: Link) -> tuple[str, int, int, int]:
-        product_id, template, variant, _, ratio = link[1].creative
+        product_id, template, variant, _, ratio, _ = link[1].creative
         return product_id, templates.index(template), variants[template].index(variant), ratios.index(ratio)
 
     return rank

@@ -1,16 +1,16 @@
 """Which videos may be published now."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from operator import attrgetter
 from sys import intern
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, case, func, select
+from sqlalchemy import Row, Select, case, func, select
 
+from video_pipeline.catalog.product import NO_FEED_IDS, SHOP_PRODUCT_ID
 from video_pipeline.db import tables
 from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.database import Transaction
@@ -18,16 +18,12 @@ from video_pipeline.plan.model import Plan
 from video_pipeline.queue.catalogs import ImportRow
 from video_pipeline.queue.clearing import NEEDS_JUDGING
 from video_pipeline.queue.shown_prices import held_price_ends, is_still_true
-from video_pipeline.queue.states import JOB_MOVES, State
+from video_pipeline.queue.states import JOB_MOVES, Cut, State
 from video_pipeline.queue.video_jobs import JOBS_WITH_CLIPS, shown
 from video_pipeline.queue.wanted import IS_TRIALS_SPAN, active_in, count_blocked, is_active_in, span_covers
 
 _job, _clip, _span, _history = tables.video_job.c, tables.clip.c, tables.import_job.c, tables.history.c
-_imports = tables.catalog_import.c
 _ROWS_AT_ONCE = 2000
-# Platforms fetch a feed as seldom as once a week, and until then follow the links of the one before.
-_GRACE = timedelta(days=7)
-_NO_FEED_IDS: Mapping[str, Mapping[str, str]] = MappingProxyType({})
 
 
 class Creative(NamedTuple):
@@ -38,11 +34,13 @@ class Creative(NamedTuple):
     variant: str
     locale: str
     aspect_ratio: str
+    cut: str = Cut.AD
 
     @property
     def name(self) -> str:
         """For platforms' reports, which can be joined to the manifest by it."""
-        return "_".join((*self[:-1], self.aspect_ratio.replace(":", "x")))
+        ratio = self.aspect_ratio.replace(":", "x")
+        return "_".join((self.product_id, self.template, self.variant, self.locale, ratio))
 
 
 class Video(NamedTuple):
@@ -61,13 +59,17 @@ class Video(NamedTuple):
     item_ids: tuple[str, ...]
     is_stand_in: bool
     """Replaced, and listed only until its successor is complete."""
-    feed_ids: Mapping[str, Mapping[str, str]] = _NO_FEED_IDS
+    feed_ids: Mapping[str, Mapping[str, str]] = NO_FEED_IDS
     """For each feed that does not list SKUs, the id that it gives each item."""
+    job_id: int = 0
+    shop_product_id: str | None = None
+    """Known where the plan delivers to a Shopify shop."""
 
 
 @dataclass
 class ListedVideos:
     videos: list[Video] = field(default_factory=list)
+    page_cuts: list[Video] = field(default_factory=list)
     withheld: Counter[str] = field(default_factory=Counter)
     """How many wanted jobs have no video here, by reason."""
     prices_until: datetime | None = None
@@ -80,9 +82,10 @@ class _Product(NamedTuple):
     image_sha256: str
     price_until: datetime | None
     feed_ids: Mapping[str, Mapping[str, str]]
+    shop_product_id: str | None
 
 
-class _Wanted(NamedTuple):
+class Wanted(NamedTuple):
     """What the import in force asks of a creative."""
 
     shown_price: str | None
@@ -96,9 +99,9 @@ _was_ever_complete = (
     .where(_take.c.request_hash == _clip.request_hash, _history.to_state == State.COMPLETE)
     .exists()
 )
-_JOBS = (
+JOBS_TO_LIST = (
     select(
-        *_job[*Creative._fields, "key", "object_key", "sha256", "size_bytes", "shown_price"],
+        *_job[*Creative._fields, "id", "key", "object_key", "sha256", "size_bytes", "shown_price"],
         *(func.coalesce(_job[name], _clip[name]).label(name) for name in ("seconds", "width", "height")),
         *_clip["provider", "reviewed_by"],
         _clip.request["model"].as_string().label("model"),
@@ -118,8 +121,8 @@ def list_videos(
     tx: Transaction, in_force: ImportRow, plan: Plan, job_ids: Collection[int] | None = None
 ) -> ListedVideos:
     """For all of the catalog's jobs, unless some are named."""
-    lister, unfinished = _Lister(tx, plan), {}
-    active = _JOBS.where(span_covers(in_force.id))
+    lister, unfinished = Lister(tx, plan), {}
+    active = JOBS_TO_LIST.where(span_covers(in_force.id))
     if job_ids is None:
         active = active.where(active_in(plan.catalog, in_force.id, *JOB_MOVES))
     else:
@@ -127,13 +130,13 @@ def list_videos(
     for jobs in tx.execute(active).partitions():
         complete = []
         for job in jobs:
-            wanted = _Wanted(job.shown_price, job.snapshot_hash)
+            wanted = Wanted(job.shown_price, job.snapshot_hash)
             if job.is_complete:
                 complete.append((job, wanted))
             elif job.is_withdrawn:
                 lister.listing.withheld["withdrawn"] += 1
             else:
-                unfinished[Creative(*_creative_fields(job))] = wanted
+                unfinished[creative_of(job)] = wanted
         lister.add(complete, are_stand_ins=False)
     for stand_ins in _stand_ins(tx, in_force, unfinished):
         lister.add(stand_ins, are_stand_ins=True)
@@ -142,51 +145,35 @@ def list_videos(
     return lister.listing
 
 
-def videos_in_grace(
-    tx: Transaction, in_force: ImportRow, plan: Plan, listed: Iterable[Video], checksums: Collection[str]
-) -> set[str]:
-    """Of these unlisted videos, those that were merely replaced, not long ago, and could still stand in."""
-    own = unindexed(_job.catalog) == in_force.catalog
-    product_ids = set(tx.scalars(select(_job.product_id).where(among(_job.sha256, checksums), own)))
-    successors = {video.creative for video in listed if video.creative.product_id in product_ids}
-    of_products = _JOBS.where(among(_job.product_id, product_ids), own, ~IS_TRIALS_SPAN)
-    wanted = {
-        Creative(*_creative_fields(job)): _Wanted(job.shown_price, job.snapshot_hash)
-        for job in tx.execute(of_products.where(span_covers(in_force.id)))
-    }
-    complete = of_products.add_columns(_job.state_since, _imports.imported_at).where(
-        unindexed(_job.state) == State.COMPLETE, _imports.id == _span.since_import_id
-    )
-    replaced_at: dict[Creative, datetime] = {}
-    lister, candidates = _Lister(tx, plan), []
-    for job in tx.execute(complete.order_by(_span.since_import_id.desc())):
-        creative = Creative(*_creative_fields(job))
-        if creative in successors and job.sha256 in checksums and tx.now - replaced_at.get(creative, tx.now) < _GRACE:
-            candidates.append((job, wanted[creative]))
-        # A video that is wanted again was complete long before it replaced this one.
-        replaced_at[creative] = max(job.state_since, job.imported_at)
-    lister.add(candidates, are_stand_ins=True)
-    return {video.sha256 for video in lister.listing.videos}
+def list_products(tx: Transaction, in_force: ImportRow, plan: Plan, product_ids: Collection[str]) -> ListedVideos:
+    job_ids = tx.scalars(select(_job.id).where(among(_job.product_id, product_ids)))
+    return list_videos(tx, in_force, plan, job_ids)
+
+
+def wanted_creatives(tx: Transaction, jobs: Select[Any]) -> dict[Creative, Wanted]:
+    return {creative_of(job): Wanted(job.shown_price, job.snapshot_hash) for job in tx.execute(jobs)}
+
+
+def creative_of(job: Row[Any]) -> Creative:
+    return Creative(*_creative_fields(job))
 
 
 def stand_in_keys(tx: Transaction, in_force: ImportRow, product_ids: Collection[str], *unless: State) -> list[str]:
     """The replaced videos that may be listed for these products, unless the successor shows one of these states."""
-    active = _JOBS.where(among(_job.product_id, product_ids), span_covers(in_force.id))
+    active = JOBS_TO_LIST.where(among(_job.product_id, product_ids), span_covers(in_force.id))
     active = active.where(unindexed(_job.catalog) == in_force.catalog, shown("state").not_in((State.COMPLETE, *unless)))
-    unfinished = {
-        Creative(*_creative_fields(job)): _Wanted(job.shown_price, job.snapshot_hash) for job in tx.execute(active)
-    }
+    unfinished = wanted_creatives(tx, active)
     return [job.key for batch in _stand_ins(tx, in_force, unfinished) for job, _ in batch if job.is_complete]
 
 
 def _stand_ins(
-    tx: Transaction, in_force: ImportRow, unfinished: dict[Creative, _Wanted]
-) -> Iterator[list[tuple[Row[Any], _Wanted]]]:
+    tx: Transaction, in_force: ImportRow, unfinished: dict[Creative, Wanted]
+) -> Iterator[list[tuple[Row[Any], Wanted]]]:
     """The video that each creative had last. Takes the creatives that it settles out of `unfinished`.
 
     A withdrawn video settles its creative too, or rejecting one would bring back the one that it replaced long ago.
     """
-    replaced = _JOBS.where(
+    replaced = JOBS_TO_LIST.where(
         among(_job.product_id, {creative.product_id for creative in unfinished}),
         unindexed(_job.catalog) == in_force.catalog,
         _span.until_import_id <= in_force.id,
@@ -194,10 +181,10 @@ def _stand_ins(
     )
     for jobs in tx.execute(replaced.order_by(_span.until_import_id.desc())).partitions():
         settling = (job for job in jobs if job.is_complete or job.is_withdrawn)
-        yield [(job, wanted) for job in settling if (wanted := unfinished.pop(Creative(*_creative_fields(job)), None))]
+        yield [(job, wanted) for job in settling if (wanted := unfinished.pop(creative_of(job), None))]
 
 
-class _Lister:
+class Lister:
     def __init__(self, tx: Transaction, plan: Plan) -> None:
         self._tx = tx
         self._manual = {name for name, template in plan.templates.items() if template.review == "manual"}
@@ -206,7 +193,7 @@ class _Lister:
         self._price_ends = held_price_ends(tx, plan.catalog)
         self.listing = ListedVideos()
 
-    def add(self, candidates: Sequence[tuple[Row[Any], _Wanted]], *, are_stand_ins: bool) -> None:
+    def add(self, candidates: Sequence[tuple[Row[Any], Wanted]], *, are_stand_ins: bool) -> None:
         self._load_products({each.snapshot_hash for pair in candidates for each in pair})
         listing = self.listing
         for job, wanted in candidates:
@@ -226,7 +213,8 @@ class _Lister:
             elif job.template in self._checked and job.needs_judging:
                 listing.withheld["not judged"] += 1
             else:
-                listing.videos.append(_video(job, then, product, is_stand_in=are_stand_ins))
+                videos = listing.page_cuts if job.cut == Cut.PAGE else listing.videos
+                videos.append(_video(job, then, product, is_stand_in=are_stand_ins))
                 if price_until:
                     listing.prices_until = min(listing.prices_until or price_until, price_until)
 
@@ -243,7 +231,8 @@ class _Lister:
                 tuple(product["item_ids"]),
                 product["image_sha256"],
                 until,
-                product.get("feed_ids", _NO_FEED_IDS),
+                product.get("feed_ids", NO_FEED_IDS),
+                product["columns"].get(SHOP_PRODUCT_ID),
             )
 
 
@@ -264,6 +253,8 @@ def _video(job: Row[Any], then: _Product, now: _Product, *, is_stand_in: bool) -
         item_ids=_items_shown(then, now),
         is_stand_in=is_stand_in,
         feed_ids=now.feed_ids,
+        job_id=job.id,
+        shop_product_id=now.shop_product_id,
     )
 
 

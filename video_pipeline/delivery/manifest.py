@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from video_pipeline.delivery.feeds import Link
-from video_pipeline.delivery.listing import Creative
 from video_pipeline.spreadsheet import to_csv
 
 _OWN_COLUMNS = ("sha256", "size_bytes", "seconds", "width", "height", "shown_price", "import_id", "provider", "model")
-_HEADER = (*Creative._fields, "url", *_OWN_COLUMNS, "ai_generated", "stand_in", "job_key", "item_ids", "creative")
+_CREATIVE = ("product_id", "template", "variant", "locale", "aspect_ratio")
+_HEADER = (*_CREATIVE, "url", *_OWN_COLUMNS, "ai_generated", "stand_in", "job_key", "item_ids", "creative")
 # It only pans over the shop's own picture.
 _PROVIDER_WITHOUT_A_MODEL = "local"
 
@@ -15,7 +15,7 @@ _PROVIDER_WITHOUT_A_MODEL = "local"
 def manifest_csv(links: Iterable[Link]) -> bytes:
     rows = (
         (
-            *video.creative,
+            *(getattr(video.creative, name) for name in _CREATIVE),
             url,
             *(getattr(video, name) for name in _OWN_COLUMNS),
             str(video.provider != _PROVIDER_WITHOUT_A_MODEL).lower(),

@@ -16,10 +16,10 @@ from video_pipeline.ads.stills import scene_still, with_safe_box
 from video_pipeline.errors import PipelineError, did_you_mean
 from video_pipeline.findings import Action, Finding
 from video_pipeline.imports.changes import compare
+from video_pipeline.imports.compiling import compile_plan
 from video_pipeline.imports.draft import read_draft
 from video_pipeline.imports.expansion import PlannedJob
 from video_pipeline.imports.importing import Trial
-from video_pipeline.imports.recipes import compile_plan
 from video_pipeline.media.children import run_in_child
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.plan.model import Plan

@@ -11,7 +11,9 @@ from video_pipeline.storage.store import Store
 _THREADS = 8
 _CALLS_BETWEEN_CHECKS = 200
 # Anything else in the folder is someone else's, and is left alone.
-_OURS = re.compile(r"manifest\.csv|feeds/(google|meta|tiktok)-[\w-]+\.csv|videos/[0-9a-f]{64}\.mp4")
+_OURS = re.compile(
+    r"(manifest|pages|feeds/(google|meta|tiktok)-[\w-]+)\.csv|videos/[0-9a-f]{64}\.mp4|page-videos/[\w.-]+\.(mp4|jpg)"
+)
 
 
 class PublicFolder:
@@ -23,12 +25,20 @@ class PublicFolder:
         self._keys = {key for key in store.keys(self._folder) if _OURS.fullmatch(key, len(self._folder) + 1)}
         self._lost: set[str] = set()
         self.manifest_key = f"{self._folder}/manifest.csv"
+        self.page_list_key = f"{self._folder}/pages.csv"
 
     def feed_key(self, platform: str, audience_name: str) -> str:
         return f"{self._folder}/feeds/{platform}-{audience_name}.csv"
 
     def video_key(self, video: Video) -> str:
         return public_video_key(self._prefix, self._catalog, video.sha256)
+
+    def page_keys(self, name: str) -> tuple[str, str]:
+        """Of the video, and of its poster."""
+        return f"{self._folder}/page-videos/{name}.mp4", f"{self._folder}/page-videos/{name}.jpg"
+
+    def has_page(self, name: str) -> bool:
+        return self._keys.issuperset(self.page_keys(name))
 
     def url(self, key: str, base_url: str | None) -> str:
         return base_url + key.removeprefix(self._prefix) if base_url else self._store.uri(key)
@@ -38,7 +48,8 @@ class PublicFolder:
 
     def checksums(self) -> dict[str, str]:
         """What each video's name says that its checksum is."""
-        return {key: key.rpartition("/")[2].removesuffix(".mp4") for key in self._keys if key.endswith(".mp4")}
+        videos = (key for key in self._keys if key.startswith(f"{self._folder}/videos/"))
+        return {key: key.rpartition("/")[2].removesuffix(".mp4") for key in videos}
 
     def publish(self, videos: Iterable[Video]) -> int:
         """Returns how many were copied. A lost or damaged video must not keep the feeds from being corrected."""
@@ -54,16 +65,16 @@ class PublicFolder:
             else:
                 self._lost.add(video.object_key)
 
-        self._for_each(copy, list(sources))
+        self.for_each(copy, list(sources))
         return len(self._keys) - before
 
     def remove_all_but(self, keys: Collection[str]) -> int:
         stale = sorted(self._keys.difference(keys))
-        self._for_each(self._store.delete, stale)
+        self.for_each(self._store.delete, stale)
         self._keys.difference_update(stale)
         return len(stale)
 
-    def _for_each(self, call: Callable[[str], None], keys: list[str]) -> None:
+    def for_each(self, call: Callable[[str], None], keys: list[str]) -> None:
         with ThreadPoolExecutor(_THREADS) as pool:
             for start in range(0, len(keys), _CALLS_BETWEEN_CHECKS):
                 self._check_lock()

@@ -1,4 +1,4 @@
-"""The one way out of the feeds. A rejection, a block, a new price, a sale's end and `retire` all take it."""
+"""The one way out of the feeds and shops. A rejection, a block, a new price, a sale's end and `retire` all take it."""
 
 import logging
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from video_pipeline.background import repeating
 from video_pipeline.delivery.export import export_catalog
 from video_pipeline.delivery.freshness import was_exported, why_stale
+from video_pipeline.delivery.shop_removals import remove_from_shops
 from video_pipeline.errors import PipelineError, StorageError
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.queue.catalogs import catalogs_in_force
@@ -30,12 +31,16 @@ def withdrawing(pipeline: Pipeline) -> Iterator[None]:
 
 def watching_for_withdrawals(pipeline: Pipeline) -> AbstractContextManager[None]:
     """For a process that runs on: a sale ends by itself, and a command may be killed before it has withdrawn."""
+    last_said = None
 
     def look() -> float:
+        nonlocal last_said
         try:
             withdraw(pipeline)
+            last_said = None
         except PipelineError as error:
-            log.warning("%s", error)
+            if last_said != str(error):
+                log.warning("%s", last_said := str(error))
         return _WATCH_SECONDS
 
     return repeating(look, at_once=False)
@@ -52,6 +57,11 @@ def withdraw(pipeline: Pipeline) -> None:
                 _export_at_least_withdrawals(pipeline, catalog)
         except PipelineError as error:
             failures.append(f"the feeds of {catalog} could not be brought up to date: {error}")
+    for catalog in catalogs:
+        try:
+            remove_from_shops(pipeline, catalog)
+        except PipelineError as error:
+            failures.append(f"videos of {catalog} are still on product pages: {str(error).rstrip('.')}")
     if failures:
         raise FeedsOutOfDate(f"{'; '.join(failures)}. Mend that, then run `video-pipeline export`.")
 

@@ -16,7 +16,7 @@ from video_pipeline.plan.wording import Wording
 PRICE, REGULAR, ON_SALE, VARIES = "product.price", "product.regular_price", "product.on_sale", "product.price_varies"
 AMOUNTS = (PRICE, REGULAR)
 # Columns that state a reduction from the regular price, and cannot be restated against another.
-_DISCOUNTS = frozenset({"product.discount_percent", "product.discount", "product.discount_value"})
+DISCOUNTS = frozenset({"product.discount_percent", "product.discount", "product.discount_value"})
 
 
 class FilledAd(NamedTuple):
@@ -35,7 +35,7 @@ class AdFiller:
     def __init__(self, recipe: AdRecipe, locale: str, files: BrandFiles) -> None:
         self._recipe, self._locale, self._files = recipe, locale, files
         self._face = files.typeface(recipe.fonts)
-        self._states_price = not recipe.names.isdisjoint((*AMOUNTS, ON_SALE, *_DISCOUNTS))
+        self._states_price = not recipe.names.isdisjoint((*AMOUNTS, ON_SALE, *DISCOUNTS))
         self._from = from_pattern(locale) if files.can_draw(recipe.fonts, from_pattern(locale)) else IN_ANY_LANGUAGE
 
     def fill(self, values: Mapping[str, object], price: Price | None, pictures: Sequence[str]) -> FilledAd:
@@ -48,7 +48,7 @@ class AdFiller:
             regular = formatted_price(struck or price.amount, price.currency, self._locale)
             values = {**values, REGULAR: regular, ON_SALE: struck is not None}
             lacks_prior_price = price.lowest_prior is None
-            unusable = frozenset() if struck == price.regular else _DISCOUNTS if struck else _DISCOUNTS | {REGULAR}
+            unusable = frozenset() if struck == price.regular else DISCOUNTS if struck else DISCOUNTS | {REGULAR}
         scenes = tuple([self._scene(scene, values, price, pictures, unusable) for scene in self._recipe.scenes])
         filled = FilledAd(scenes, self._recipe.fonts, values, lacks_prior_price, "", None)
         text = "".join([text for scene in scenes for text in scene.texts])

@@ -32,6 +32,7 @@ class StoredJob(NamedTuple):
     variant: str
     locale: str
     aspect_ratio: str
+    cut: str
     state: str
     shown_price: str | None
     copy_finding: str | None

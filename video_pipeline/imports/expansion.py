@@ -106,9 +106,8 @@ class Expander:
         self._recipes: dict[str, list[Recipe]] = defaultdict(list)
         for recipe in compiled.recipes:
             self._recipes[recipe.locale].append(recipe)
-        self._fillers = {
-            each.ad: AdFiller(each.ad, each.locale, compiled.brand_files) for each in compiled.recipes if each.ad
-        }
+        with_ads = ((each.ad, each.locale) for each in (*compiled.recipes, *compiled.page_recipes) if each.ad)
+        self._fillers = {ad: AdFiller(ad, locale, compiled.brand_files) for ad, locale in with_ads}
         self._json_around_scenes = cache(_json_around_scenes)
         self._request_hashes: dict[tuple[str, str, str, str], str] = {}
 
@@ -118,15 +117,20 @@ class Expander:
         self._request_hashes.clear()
         for locale, offer in offers.items():
             values = template_values(offer.product, locale, self._columns)
-            for recipe in self._recipes[locale]:
-                if not offer.product.is_taken_by(recipe.name):
-                    continue
+            for recipe in self._recipes_for(offer.product, locale):
                 try:
                     self._add_jobs(planned, offer, recipe, values)
                 except _Invalid as invalid:
                     name, value, reason = invalid.args
                     planned.note(offer.product, name, value, reason, Action.EXPANSION_INVALID)
         return planned
+
+    def _recipes_for(self, product: Product, locale: str) -> list[Recipe]:
+        ads = [each for each in self._recipes[locale] if product.is_taken_by(each.name)]
+        cuts = [
+            each for each in self._compiled.page_recipes if each.locale == locale and product.is_taken_by(each.name)
+        ]
+        return ads + cuts[:1]
 
     def _add_jobs(self, planned: PlannedProduct, offer: Offer, recipe: Recipe, values: dict[str, object]) -> None:
         product = offer.product
@@ -154,6 +158,7 @@ class Expander:
                 locale=recipe.locale,
                 aspect_ratio=ratio,
                 variant=recipe.variant,
+                cut=recipe.cut,
                 request_hash=request_hash,
                 captions_json="".join(ad_json) if ad_json else None,
             )

@@ -13,11 +13,11 @@ from video_pipeline.errors import PipelineError
 from video_pipeline.imports import records
 from video_pipeline.imports.assessment import Assessment, assess
 from video_pipeline.imports.changes import removal_of_all
+from video_pipeline.imports.compiling import compile_plan
 from video_pipeline.imports.draft import Draft, read_draft
 from video_pipeline.imports.feed_ids import match_ids
 from video_pipeline.imports.holds import Rebuying
 from video_pipeline.imports.price_ends import price_ends
-from video_pipeline.imports.recipes import compile_plan
 from video_pipeline.imports.recovery import recover
 from video_pipeline.imports.report import ImportReport, findings_csv
 from video_pipeline.imports.source import Location

@@ -143,6 +143,7 @@ class ProductRows:
                     "locale": job.recipe.locale,
                     "aspect_ratio": job.aspect_ratio,
                     "variant": job.recipe.variant,
+                    "cut": job.recipe.cut,
                     "captions": job.captions,
                     "shown_price": job.shown_price,
                     "copy_finding": job.copy_finding,

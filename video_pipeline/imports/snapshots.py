@@ -6,13 +6,14 @@ from functools import cache, lru_cache
 
 from babel.numbers import format_currency
 
-from video_pipeline.catalog.product import Catalog, Product
+from video_pipeline.catalog.product import SHOP_PRODUCT_ID, Catalog, Product
 from video_pipeline.errors import did_you_mean
 from video_pipeline.hashing import canonical_json
-from video_pipeline.imports.recipes import PRICE_FIELDS, CompiledPlan
+from video_pipeline.imports.recipes import CompiledPlan
 from video_pipeline.masking import mask
 from video_pipeline.plan.document import Place
 from video_pipeline.plan.values import parse_locale
+from video_pipeline.queue.shown_prices import PRICE_FIELDS
 
 TEXT_FIELDS = ("id", "sku", "name", "description", "brand", "category")
 # What the catalog says before translation. A prompt that uses these lets all locales share one clip.
@@ -26,6 +27,8 @@ def columns_used(compiled: CompiledPlan, catalog: Catalog) -> list[str]:
     """The catalog's other columns that the plan names. The rest, which may hold cost prices, go no further."""
     offered = [*TEXT_FIELDS, *PRICE_FIELDS, *UNTRANSLATED_FIELDS, *catalog.extra_columns]
     named: dict[str, Place] = {}
+    if compiled.plan.delivers_to_shopify:
+        named[SHOP_PRODUCT_ID] = ("destinations", "shopify")
     for recipe in compiled.recipes:
         for wording in recipe.wordings:
             named |= {

@@ -20,7 +20,7 @@ from video_pipeline.net.guard import guarded_session
 from video_pipeline.net.sessions import Session
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.plan.model import SHOPIFY_SCHEME, Plan, Query, UpstreamAsset
-from video_pipeline.shopify.client import Shop, shop_name
+from video_pipeline.shopify.client import open_shop, shop_name
 from video_pipeline.shopify.exporting import export_products
 
 _DOWNLOAD_LIMITS = Limits(MAX_FILE_BYTES, max_seconds=900)
@@ -83,10 +83,8 @@ def read_source(pipeline: Pipeline, plan: Plan, location: Location) -> Source:
 
 
 def _from_shopify(pipeline: Pipeline, plan: Plan, name: str) -> Source:
-    settings = pipeline.settings
-    with Session() as session, guarded_session(settings.allowed_hosts) as storage:
-        shop = Shop(name, session, pipeline.database.clock, settings.shopify_url)
-        return Source(SHOPIFY_SCHEME + name, export_products(shop, plan, storage, MAX_FILE_BYTES))
+    with open_shop(name, pipeline.settings, pipeline.database.clock) as shop:
+        return Source(SHOPIFY_SCHEME + name, export_products(shop, plan, MAX_FILE_BYTES))
 
 
 def read_file(pipeline: Pipeline, location: str) -> Source:

@@ -9,7 +9,7 @@ from video_pipeline.imports.draft import Draft
 from video_pipeline.plan.feed_limits import is_chosen
 from video_pipeline.plan.model import Plan
 from video_pipeline.queue.shown_prices import is_still_true
-from video_pipeline.queue.states import State
+from video_pipeline.queue.states import Cut, State
 
 
 class Cause(StrEnum):
@@ -27,8 +27,8 @@ def withdrawn_videos(draft: Draft, changes: Changes, before: Plan) -> Counter[Ca
     after = draft.plan
     edited = {name for name, template in before.templates.items() if after.templates.get(name) != template}
     for product in changes.products:
-        prices = {
-            (j.recipe.name, j.recipe.variant, j.recipe.locale, j.aspect_ratio): j.shown_price
+        prices: dict[tuple[str, ...], str | None] = {
+            (j.recipe.name, j.recipe.variant, j.recipe.locale, j.aspect_ratio, j.recipe.cut): j.shown_price
             for j in product.planned.jobs
         }
         snapshots = {offer.snapshot_hash for offer in draft.offers.get(product.product_id, {}).values()}
@@ -59,8 +59,8 @@ def _published(product: ProductChange, plan: Plan) -> Iterator[tuple[StoredJob, 
             yield wanted, video
 
 
-def _place(job: StoredJob) -> tuple[str, str, str, str]:
-    return job.template, job.variant, job.locale, job.aspect_ratio
+def _place(job: StoredJob) -> tuple[str, ...]:
+    return job.template, job.variant, job.locale, job.aspect_ratio, job.cut
 
 
 def _listed_in(plan: Plan, video: StoredJob) -> set[str]:
@@ -70,6 +70,8 @@ def _listed_in(plan: Plan, video: StoredJob) -> set[str]:
         return set()
     if video.locale not in plan.locales or video.aspect_ratio not in plan.aspect_ratios:
         return set()
+    if video.cut == Cut.PAGE:
+        return {name for name, has in (("pages", plan.page_cut), ("shopify", plan.delivers_to_shopify)) if has}
     feeds = plan.feeds
     chosen = {name for name in feeds if is_chosen(feeds[name], video.template, video.variant, video.aspect_ratio)}
     return chosen | {"manifest"} if chosen or not feeds else set()

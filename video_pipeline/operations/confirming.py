@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from video_pipeline.batching import batched
 from video_pipeline.delivery.withdrawing import withdrawing
 from video_pipeline.errors import PipelineError
+from video_pipeline.imports.compiling import compile_plan
 from video_pipeline.imports.draft import draft_of
 from video_pipeline.imports.importing import import_draft
-from video_pipeline.imports.recipes import compile_plan
 from video_pipeline.imports.report import ImportReport
 from video_pipeline.imports.source import Source
 from video_pipeline.pipeline import Pipeline

@@ -172,10 +172,25 @@ class VideoChoice(Section):
         return self.id in (None, "sku")
 
 
+class PageCut(Section):
+    """Which video gets a cut for the shop's own pages. Unnamed, it is the plan's first, and square if it can be."""
+
+    locale: LocaleCode | None = None
+    aspect_ratio: AspectRatio | None = None
+    template: str | None = None
+    variant: str | None = None
+
+
+class ShopifyPages(PageCut):
+    videos_per_week: int = Field(default=1000, ge=1)
+
+
 class Destinations(Section):
     base_url: WebUrl | None = None
     prefix: ObjectPrefix = "public"
     feeds: Annotated[dict[Platform, VideoChoice], BeforeValidator(lambda feeds: _as_map(feeds))] = {}
+    pages: PageCut | None = None
+    shopify: ShopifyPages | None = None
 
 
 def _as_map(entries: object) -> object:
@@ -226,6 +241,14 @@ class Plan(Section):
     @property
     def feeds(self) -> dict[Platform, VideoChoice]:
         return self.destinations.feeds if self.destinations else {}
+
+    @property
+    def page_cut(self) -> PageCut | None:
+        return (self.destinations.shopify or self.destinations.pages) if self.destinations else None
+
+    @property
+    def delivers_to_shopify(self) -> bool:
+        return bool(self.destinations and self.destinations.shopify)
 
     @property
     def reads_shopify(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from video_pipeline.hashing import canonical_json, sha256
 from video_pipeline.providers.contract import ClipRequest
+from video_pipeline.queue.states import Cut
 
 
 def request_json(request: ClipRequest, **changed: str) -> str:
@@ -39,14 +40,16 @@ def job_key(
     variant: str,
     request_hash: str,
     captions_json: str | None,
+    cut: Cut = Cut.AD,
 ) -> str:
+    stated_cut, label = ("", variant[:12]) if cut == Cut.AD else (f'"cut":"{cut}",', cut)
     # Canonical JSON, spelled out because the encoder would take most of a large import's time.
     job_hash = sha256(
-        f'{{"aspect_ratio":"{aspect_ratio}","captions":{captions_json or "null"},"catalog":"{catalog}",'
+        f'{{"aspect_ratio":"{aspect_ratio}","captions":{captions_json or "null"},"catalog":"{catalog}",{stated_cut}'
         f'"locale":{quoted(locale)},"product_id":{quoted(product_id)},"request_hash":"{request_hash}",'
         f'"template_version":{quoted(f"{template}@{version}")},"variant":"{variant}"}}'
     )
-    return f"{_slug(product_id)}_{_slug(locale)}_{aspect_ratio.replace(':', 'x')}_{variant[:12]}_{job_hash[:16]}"
+    return f"{_slug(product_id)}_{_slug(locale)}_{aspect_ratio.replace(':', 'x')}_{label}_{job_hash[:16]}"
 
 
 @lru_cache(maxsize=256)

@@ -8,6 +8,7 @@ from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
 from video_pipeline.queue.catalogs import held_import
 
+PRICE_FIELDS = ("price", "regular_price", "currency", "price_varies", "on_sale")
 SEPARATOR = " | "
 STRUCK = "was "
 

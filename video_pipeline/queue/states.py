@@ -74,6 +74,14 @@ COPY_STATES = (State.REVIEW, State.REJECTED)
 """A job is itself in one of these only because of its text, and then gives no reason to buy its clip."""
 
 
+class Cut(StrEnum):
+    """What a job's video is for."""
+
+    AD = "ad"
+    PAGE = "page"
+    """The shop's own pages, which serve every market. It states no price."""
+
+
 class Outcome(StrEnum):
     """How an attempt stands."""
 

@@ -25,6 +25,7 @@ from video_pipeline.queue.states import Role, State
 from video_pipeline.queue.video_jobs import JOBS_WITH_CLIPS, SHOWN_STATE, select_trial_jobs, shown
 from video_pipeline.queue.wanted import IS_TRIALS_SPAN, active_in, span_covers
 from video_pipeline.reports.advice import next_step
+from video_pipeline.reports.deliveries import DeliveryOfJob, deliveries_of
 from video_pipeline.storage.keys import report_key, source_key
 from video_pipeline.storage.store import Store
 
@@ -57,6 +58,7 @@ class Lineage:
     locale: str
     aspect_ratio: str
     variant: str
+    cut: str
     captions: dict[str, Any] | None
     sha256: str | None
     size_bytes: int | None
@@ -82,6 +84,7 @@ class Lineage:
     usd: Decimal | None
     """Charged for the clip, which other jobs may share. None if a price is unknown."""
     blocks: list[Block]
+    deliveries: list[DeliveryOfJob]
     next_step: str | None
 
     def numbered_attempts(self) -> list[tuple[int, int, Attempt]]:
@@ -93,7 +96,7 @@ class Lineage:
 
 _STORED_FIELDS = select(
     *_job["id", "key", "catalog", "product_id", "template", "template_version", "locale", "aspect_ratio", "variant"],
-    *_job["captions", "sha256", "size_bytes", "object_key", "clip_id"],
+    *_job["cut", "captions", "sha256", "size_bytes", "object_key", "clip_id"],
     *_clip["request_hash", "take", "request", "reviewed_by"],
     *_clip["likeness_score", "likeness_version", "likeness_doubt", "worst_frame_seconds"],
     shown("error_class"),
@@ -114,6 +117,7 @@ def lineages(tx: Transaction, store: Store, job_ids: Collection[int]) -> list[Li
         for catalog in {row.catalog for row in rows}
     }
     decisions = CopyDecisions(tx, {row.product_id for row in rows if row.flagged_words})
+    deliveries = deliveries_of(tx, origins)
     found = []
     for row in rows:
         stored = row._asdict() | {"request": mask_all(row.request)}
@@ -130,6 +134,7 @@ def lineages(tx: Transaction, store: Store, job_ids: Collection[int]) -> list[Li
                 attempts=attempts[row.request_hash],
                 usd=None if any(c.unpriced_clips for c in charges) else sum((c.usd for c in charges), Decimal(0)),
                 blocks=blocks[row.catalog].get(row.product_id, []),
+                deliveries=deliveries[row.id],
                 next_step=next_step(row.key, row.catalog, row.product_id, row.state, row.error_class),
             )
         )

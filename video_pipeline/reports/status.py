@@ -21,6 +21,7 @@ from video_pipeline.queue.leases import EXPIRED_LEASES
 from video_pipeline.queue.states import CLIP_MOVES, COPY_STATES, JOB_MOVES, ImportStatus, Role, State
 from video_pipeline.queue.video_jobs import SHOWN_STATE, select_trial_jobs
 from video_pipeline.queue.wanted import active_in, any_active_in, count_blocked, is_active_in
+from video_pipeline.reports.deliveries import ShopStatus, shop_statuses
 from video_pipeline.reports.waits import awaits_budget
 from video_pipeline.spending.budget import allowance_today
 from video_pipeline.spending.pauses import Pause, Pauses
@@ -56,6 +57,7 @@ class CatalogStatus:
     """Why this machine can buy and collect nothing for some of its templates."""
     feeds_without_id: list[str]
     """Those that list SKUs only because the plan has not chosen their `id`."""
+    shops: list[ShopStatus]
 
 
 @dataclass(frozen=True)
@@ -188,4 +190,5 @@ def _catalog_status(tx: Transaction, lanes: Lanes, name: str) -> CatalogStatus |
         awaits_budget=any(awaits_budget(tx, lane) for lane in own_lanes),
         adapter_problems=sorted({problem for lane in own_lanes if (problem := lanes.adapter_problem(lane.provider))}),
         feeds_without_id=[*unchosen_feeds(plan_of(current), current.summary.get("platform"))] if current else [],
+        shops=shop_statuses(tx, name),
     )

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from video_pipeline.net.download import DownloadError, Limits, download
-from video_pipeline.net.sessions import Session
 from video_pipeline.plan.model import Plan
 from video_pipeline.shopify.client import Shop
 from video_pipeline.shopify.markets import Shopper, shoppers
@@ -34,7 +33,7 @@ _PATIENCE_HOURS = 4
 _DOWNLOAD_SECONDS = 1800
 
 
-def export_products(shop: Shop, plan: Plan, storage: Session, max_bytes: int) -> bytes:
+def export_products(shop: Shop, plan: Plan, max_bytes: int) -> bytes:
     """Shopify's JSON Lines as they came, after one line of ours that says how to read them."""
     currency, by_locale = shop.call(_CURRENCY)["shop"]["currencyCode"], shoppers(shop, plan)
     deadline = shop.clock.seconds() + _PATIENCE_HOURS * 3600
@@ -48,7 +47,7 @@ def export_products(shop: Shop, plan: Plan, storage: Session, max_bytes: int) ->
     }
     data = bytearray(f"{json.dumps({'shopify': heading})}\n".encode())
     try:
-        download(storage, operation["url"], data.extend, Limits(max_bytes, _DOWNLOAD_SECONDS))
+        download(shop.storage, operation["url"], data.extend, Limits(max_bytes, _DOWNLOAD_SECONDS))
     except DownloadError as error:
         raise shop.error(f"the catalog could not be fetched: {error}", "Import it again") from None
     return bytes(data)

@@ -14,10 +14,10 @@ from hypothesis.stateful import initialize, invariant, precondition, rule
 from video_pipeline.delivery.export import export_catalog
 from video_pipeline.delivery.withdrawing import withdraw, withdrawing
 from video_pipeline.imports import staging
+from video_pipeline.imports.compiling import compile_plan
 from video_pipeline.imports.draft import read_draft
 from video_pipeline.imports.importing import Trial, import_draft
 from video_pipeline.imports.product_rows import ProductRows
-from video_pipeline.imports.recipes import compile_plan
 from video_pipeline.operations import blocking, reviewing
 from video_pipeline.operations.confirming import confirm
 from video_pipeline.operations.job_filter import JobFilter

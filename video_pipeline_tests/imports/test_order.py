@@ -2,9 +2,9 @@
 
 import pytest
 
+from video_pipeline.imports.compiling import compile_plan
 from video_pipeline.imports.draft import read_draft
 from video_pipeline.imports.importing import import_catalog, import_draft
-from video_pipeline.imports.recipes import compile_plan
 from video_pipeline.operations.confirming import confirm
 from video_pipeline.operations.retiring import retire
 from video_pipeline.plan.loading import load_plan

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from video_pipeline.errors import PlanError
-from video_pipeline.imports.recipes import compile_plan
+from video_pipeline.imports.compiling import compile_plan
 from video_pipeline.plan.loading import from_stored_form, load_plan, plan_files, stored_form
 from video_pipeline_tests.support.processes import ROOT
 

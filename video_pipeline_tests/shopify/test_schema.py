@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from graphql import NoDeprecatedCustomRule, build_client_schema, execute_sync, parse, specified_rules, validate
 
+from video_pipeline.delivery.shop_uploads import deliver
+
 SCHEMA = os.environ.get("SHOPIFY_SCHEMA")
 pytestmark = pytest.mark.skipif(not SCHEMA, reason="set SHOPIFY_SCHEMA to the Admin API's introspection, gzipped")
 
@@ -44,11 +46,17 @@ def test_every_query_and_reply_fits_the_schema(shopify):
     shopify.shop.plan["locales"] = {"de-DE": {"market": "Germany"}, "en-GB": {}}
     shopify.products[2].pictures.append(None)
     shopify.troubles = [None] * 4 + ["busy"]
-    shopify.shop.import_()
+    shopify.shop.plan["destinations"]["shopify"] = {}
+    shopify.shop.template.pop("captions")
+    shopify.world.publish()
+    shopify.library.failures = 1
+    mishaps = iter(["lost"])
+    shopify.trouble_for = lambda name: next(mishaps, None) if name == "fileCreate" else None
+    deliver(shopify.shop.pipeline, "shop")
 
     [(query, lines)] = shopify.bulk_results
     calls = [*shopify.calls, (query, {}, {"products": nested(lines)})]
 
-    assert len({document for document, _, _ in calls}) == 7
+    assert len({document for document, _, _ in calls}) == 14
     for document, variables, data in calls:
         assert answered_by_the_schema(schema, document, variables, data) == data

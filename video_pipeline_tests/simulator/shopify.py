@@ -1,16 +1,21 @@
-"""A Shopify shop on loopback: tokens that expire, a throttle, bulk queries, and replies that get lost."""
+"""A Shopify shop on loopback: tokens that expire, a throttle, bulk queries, files, and replies that get lost."""
 
 import json
 import re
 from dataclasses import dataclass, field
 from itertools import count
+from threading import Lock
 from urllib.parse import parse_qsl
 
 from video_pipeline_tests.simulator.server import Response, Server, json_response
+from video_pipeline_tests.simulator.shopify_files import Library
 
 CLIENT_ID, CLIENT_SECRET = "app-id", "shpss_secret0123"
 TOKEN_SECONDS = 86_399
 _COST, _RESTORE_RATE, _BUCKET = 10, 2, 2000
+_SCOPES = {"shopLocales": "read_locales", "markets": "read_markets"} | dict.fromkeys(
+    ("stagedUploadsCreate", "fileCreate", "fileUpdate", "fileDelete"), "write_files"
+)
 
 
 def gid(kind, number):
@@ -51,7 +56,8 @@ class ShopifySimulator(Server):
         super().__init__(self._answer)
         self.clock, self.products, self.troubles = clock, [], []
         self.markets = {"Germany": ["DE", "AT"], "Britain": ["GB"]}
-        self.scopes = {"read_products", "read_locales", "read_markets"}
+        self.scopes = {"read_products", "read_locales", "read_markets", "write_files"}
+        self.library, self._lock = Library(self), Lock()
         self.tokens, self.points, self.throttled = {}, _BUCKET, 0
         self.bulk_seconds, self.bulk_ending, self.lines_lost = 20, ("COMPLETED", None), 0
         self.calls, self.bulk_results = [], []
@@ -78,8 +84,19 @@ class ShopifySimulator(Server):
             assert "x-shopify-access-token" not in request.headers
             _, lines = self.bulk_results[int(request.path.rpartition("/")[2])]
             return Response(200, "".join(json.dumps(line) + "\n" for line in lines[self.lines_lost :]).encode())
+        if request.path == "/storage":
+            assert "x-shopify-access-token" not in request.headers
+            return self.library.store(request.form())
         assert request.path == "/admin/api/2026-10/graphql.json"
-        trouble = self.troubles.pop(0) if self.troubles else None
+        with self._lock:
+            return self._answer_call(request)
+
+    def trouble_for(self, name):
+        """What befalls the next call, which is of this name."""
+        return self.troubles.pop(0) if self.troubles else None
+
+    def _answer_call(self, request):
+        trouble = self.trouble_for(_name_of(request.json()["query"]))
         if trouble == "revoked":
             self.tokens.clear()
         if self.tokens.get(request.headers["x-shopify-access-token"], 0) <= self.clock.seconds():
@@ -102,14 +119,14 @@ class ShopifySimulator(Server):
         return reply | {"extensions": {"cost": {"requestedQueryCost": _COST, "throttleStatus": status}}}
 
     def _reply(self, document, variables, is_busy):
-        name = re.search(r"\{\s*(\w+)", document)[1]
-        scope = {"shopLocales": "read_locales", "markets": "read_markets"}.get(name)
+        name = _name_of(document)
+        scope = _SCOPES.get(name)
         if scope and scope not in self.scopes:
             return _error("ACCESS_DENIED", f"Access denied for {name} field. Required access: `{scope}` access scope.")
         if name == "bulkOperationRunQuery" and is_busy:
             value = {"bulkOperation": None, "userErrors": [{"code": "LIMIT_REACHED", "message": "Too many."}]}
         else:
-            value = getattr(self, f"_{name}")(**variables)
+            value = (getattr(self, f"_{name}", None) or getattr(self.library, name))(**variables)
         self.calls.append((document, variables, {name: value}))
         return {"data": {name: value}}
 
@@ -142,6 +159,10 @@ class ShopifySimulator(Server):
         products = sum("__parentId" not in line for line in self.bulk_results[number][1])
         url = f"{self.url}/bulk/{number}?Signature=signed0123" if status == "COMPLETED" and products else None
         return {"status": status, "errorCode": error_code, "url": url, "rootObjectCount": str(products)}
+
+
+def _name_of(document):
+    return re.search(r"\{\s*(\w+)", document)[1]
 
 
 def _error(code, message):

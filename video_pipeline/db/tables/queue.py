@@ -145,6 +145,7 @@ video_job = Table(
     Column("locale", Text, nullable=False),
     Column("aspect_ratio", Text, nullable=False),
     Column("variant", Text, nullable=False),
+    Column("cut", Text, nullable=False, server_default="ad"),
     # The ad, as `ads.description` writes it. Null where the video is the provider's file.
     Column("captions", Json),
     # Of a rendered video. Null where they are the clip's.

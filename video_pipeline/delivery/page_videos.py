@@ -1,0 +1,96 @@
+"""The cuts for the shop's own pages, each with a poster, at addresses that stay the same when a video changes."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+
+from video_pipeline.delivery.listing import Video
+from video_pipeline.delivery.public_folder import PublicFolder
+from video_pipeline.hashing import sha256
+from video_pipeline.spreadsheet import to_csv
+from video_pipeline.storage.store import MissingObject, Store
+
+_HEADER = ("product_id", "url", "poster_url", "name", "sha256", "width", "height", "seconds", "job_key", "item_ids")
+_PLAIN_ID = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
+# By then the first scene's words are in place.
+_POSTER_SECONDS = 1
+
+
+class PageVideos:
+    """`pages.csv` lists them, and is also the record of what each address holds."""
+
+    def __init__(
+        self, store: Store, folder: PublicFolder, base_url: str | None, check_lock: Callable[[], None]
+    ) -> None:
+        self._store, self._folder, self._base_url, self._check_lock = store, folder, base_url, check_lock
+
+    def publish(self, videos: Collection[Video], *, copy: bool) -> dict[str, Video]:
+        """Returns those that are in place, by name. Without `copy`, only those that were already."""
+        wanted, held = _by_name(videos), checksums_by_name(self._store, self._folder)
+        in_place = {
+            name: video
+            for name, video in wanted.items()
+            if held.get(name) == video.sha256 and self._folder.has_page(name)
+        }
+        if copy and (changing := [name for name in wanted if name not in in_place]):
+            # If we stop halfway, the record must not vouch for an address that holds another video by then.
+            self._write_list(in_place)
+
+            def put(name: str) -> None:
+                if self._put(name, wanted[name]):
+                    in_place[name] = wanted[name]
+
+            self._folder.for_each(put, changing)
+        self._write_list(in_place)
+        return in_place
+
+    def _put(self, name: str, video: Video) -> bool:
+        # These load FFmpeg, which an export without new pages does not need.
+        from video_pipeline.media.children import run_in_child
+        from video_pipeline.media.decoding import poster_frame
+
+        try:
+            with self._store.as_file(video.object_key) as path:
+                if sha256(content := path.read_bytes()) != video.sha256:
+                    return False
+                poster = run_in_child(poster_frame, path, video.width, _POSTER_SECONDS)
+        except MissingObject:
+            return False
+        for key, data in zip(self._folder.page_keys(name), (content, poster), strict=True):
+            self._store.replace(key, data)
+        return True
+
+    def _write_list(self, videos: Mapping[str, Video]) -> None:
+        rows = (
+            (
+                video.creative.product_id,
+                *(self._folder.url(key, self._base_url) for key in self._folder.page_keys(name)),
+                *(name, video.sha256, video.width, video.height, video.seconds, video.key),
+                ",".join(video.item_ids),
+            )
+            for name, video in sorted(videos.items())
+        )
+        self._check_lock()
+        self._store.replace(self._folder.page_list_key, to_csv(_HEADER, rows).encode("utf-8-sig"))
+
+
+def checksums_by_name(store: Store, folder: PublicFolder) -> dict[str, str]:
+    try:
+        text = store.read(folder.page_list_key).decode("utf-8-sig")
+    except MissingObject:
+        return {}
+    return {row["name"]: row["sha256"] for row in csv.DictReader(io.StringIO(text))}
+
+
+def _by_name(videos: Collection[Video]) -> dict[str, Video]:
+    """A product's id is its name, unless it is unsafe in a path, or a disk that ignores case would mix two up."""
+    by_id = {video.creative.product_id: video for video in videos}
+    spellings = Counter(product_id.lower() for product_id in by_id)
+
+    def name_of(product_id: str) -> str:
+        is_usable = _PLAIN_ID.fullmatch(product_id) and spellings[product_id.lower()] == 1
+        return product_id if is_usable else sha256(product_id)
+
+    return {name_of(product_id): video for product_id, video in by_id.items()}
