@@ -1,30 +1,39 @@
-import shutil
+from functools import cache
 
-import dagster as dg
 import pytest
 
+from video_pipeline.db import database
+from video_pipeline_tests.defs.instances import Storages
 from video_pipeline_tests.defs.location import Location
-
-# Capturing would start processes for each step, and no test here reads its output.
-_NO_COMPUTE_LOGS = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+from video_pipeline_tests.support.quick_ledger import empty_ledger, sqlite_shop  # noqa: F401
 
 
 @pytest.fixture(scope="session")
-def empty_dagster_home(tmp_path_factory):
-    """Copying its tables is quicker than making them."""
-    home = tmp_path_factory.mktemp("dagster")
-    with dg.instance_for_test(temp_dir=str(home)) as instance:
-        instance.get_runs(), instance.all_asset_keys()
-    return home
+def storages(tmp_path_factory):
+    return Storages(tmp_path_factory.mktemp("dagster"))
+
+
+@pytest.fixture(scope="session")
+def other_storages(tmp_path_factory):
+    return Storages(tmp_path_factory.mktemp("dagster"))
+
+
+@pytest.fixture(autouse=True)
+def one_engine_for_each_ledger(monkeypatch):
+    """Every step and every tick opens the ledger, and a new engine would compile each statement again."""
+    monkeypatch.setattr(database, "_sqlite_engine", cache(database._sqlite_engine))
 
 
 @pytest.fixture
-def instance(empty_dagster_home, tmp_path_factory):
-    home = shutil.copytree(empty_dagster_home, tmp_path_factory.mktemp("dagster"), dirs_exist_ok=True)
-    with dg.instance_for_test({"compute_logs": _NO_COMPUTE_LOGS}, temp_dir=str(home)) as instance:
-        yield instance
+def instance(storages):
+    return storages.empty_instance()
 
 
 @pytest.fixture
-def dagster(sqlite_shop, atlas, instance):
+def other_instance(other_storages):
+    return other_storages.empty_instance()
+
+
+@pytest.fixture
+def dagster(sqlite_shop, atlas, instance):  # noqa: F811
     return Location(sqlite_shop.buy_from(atlas), instance)

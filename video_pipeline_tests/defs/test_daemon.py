@@ -8,6 +8,8 @@ from video_pipeline.defs.runs import RANGE_END, RANGE_START
 from video_pipeline_tests.support.dagster import Deployment
 from video_pipeline_tests.support.processes import wait_until
 
+pytestmark = pytest.mark.e2e
+
 
 def billed_prompts(simulator):
     return Counter(bill.prompt for bill in simulator.ledger if bill.usd)
@@ -43,7 +45,6 @@ def test_import_fail_materialize_and_catch_up_with_a_bare_worker(sqlite_shop, at
     assert list(billed_prompts(atlas).values()) == [1] * 7
 
 
-@pytest.mark.e2e
 def test_a_range_with_refusals_is_exact_and_never_retried(shop, atlas):
     shop.stock(500).buy_from(atlas, max_in_flight=50).import_()
     atlas.refuse_prompts = lambda prompt: int(prompt.split()[-1].rstrip(".")) % 20 == 0
@@ -59,7 +60,6 @@ def test_a_range_with_refusals_is_exact_and_never_retried(shop, atlas):
         assert atlas.submits == 500
 
 
-@pytest.mark.e2e
 def test_a_scheduled_import_requests_only_what_changed(sqlite_shop, atlas):
     shop = sqlite_shop.stock(5).buy_from(atlas)
     shop.cli("run", shop.plan_file)
@@ -78,7 +78,6 @@ def test_a_scheduled_import_requests_only_what_changed(sqlite_shop, atlas):
     assert len(atlas.ledger) == 7
 
 
-@pytest.mark.e2e
 def test_recovers_by_itself_after_every_process_is_killed(shop, atlas):
     shop.env["VIDEO_PIPELINE_LEASE_SECONDS"] = "5"
     shop.stock(60).buy_from(atlas, max_in_flight=5).import_()
@@ -97,7 +96,6 @@ def test_recovers_by_itself_after_every_process_is_killed(shop, atlas):
     assert list(billed_prompts(atlas).values()) == [1] * 60
 
 
-@pytest.mark.e2e
 def test_the_sensor_and_a_person_on_the_same_keys_charge_once(shop, atlas):
     shop.stock(80).buy_from(atlas, max_in_flight=4).import_()
     atlas.generation_seconds = 1
@@ -112,7 +110,6 @@ def test_the_sensor_and_a_person_on_the_same_keys_charge_once(shop, atlas):
     assert list(billed_prompts(atlas).values()) == [1] * 80
 
 
-@pytest.mark.e2e
 def test_terminating_a_run_stops_the_spending_until_resumed(sqlite_shop, atlas):
     shop = sqlite_shop.stock(40).buy_from(atlas, max_in_flight=2)
     shop.import_()
@@ -132,7 +129,6 @@ def test_terminating_a_run_stops_the_spending_until_resumed(sqlite_shop, atlas):
     assert len(atlas.ledger) == 40
 
 
-@pytest.mark.e2e
 def test_a_changed_source_is_imported_once_it_holds_still(sqlite_shop, atlas):
     shop = sqlite_shop.buy_from(atlas)
     with Deployment(shop) as dagster:
@@ -141,7 +137,6 @@ def test_a_changed_source_is_imported_once_it_holds_still(sqlite_shop, atlas):
         assert len(dagster.runs("import")) == 1
 
 
-@pytest.mark.e2e
 def test_no_tick_is_cut_off_when_100_000_partitions_are_added_and_replaced(sqlite_shop, atlas):
     shop = sqlite_shop.stock(10_000).buy_from(atlas)
     shop.template["variants"] = {f"v{number}": {} for number in range(10)}

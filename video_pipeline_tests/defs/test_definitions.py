@@ -136,14 +136,14 @@ def test_an_operator_job_refuses_an_empty_choice(dagster):
     assert "Name the jobs" in str(dagster.operate("retry").get_step_failure_events()[0])
 
 
-def test_a_new_dagster_instance_is_told_everything(dagster, atlas):
+def test_a_new_dagster_instance_is_told_everything(dagster, atlas, other_instance):
     dagster.shop.import_()
     dagster.settle()
 
-    with dg.instance_for_test() as fresh:
-        elsewhere = Location(dagster.shop, fresh)
-        elsewhere.settle()
-        assert (elsewhere.colours(), len(atlas.ledger)) == (["green"] * 2, 2)
+    elsewhere = Location(dagster.shop, other_instance)
+    elsewhere.settle()
+
+    assert (elsewhere.colours(), len(atlas.ledger)) == (["green"] * 2, 2)
 
 
 def test_an_instance_that_returns_keeps_its_own_order_of_partitions(dagster):

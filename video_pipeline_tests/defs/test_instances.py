@@ -24,45 +24,48 @@ def as_on_dagster_plus(monkeypatch):
 
 
 @pytest.mark.usefixtures("as_on_dagster_plus")
-def test_dagster_plus_imports_works_prunes_and_is_told_from_another_deployment(sqlite_shop, atlas):
+def test_dagster_plus_imports_works_prunes_and_is_told_from_another_deployment(
+    sqlite_shop, atlas, instance, other_instance
+):
     shop = sqlite_shop.stock(1).buy_from(atlas)
-    with dg.instance_for_test() as first, dg.instance_for_test() as second:
-        prod, branch = Location(shop, first), Location(shop, second)
-        assert prod.execute("shop_import").success
-        prod.settle()
-        branch.settle()
-        assert prod.colours() == branch.colours() == ["green"]
+    prod, branch = Location(shop, instance), Location(shop, other_instance)
+    assert prod.execute("shop_import").success
+    prod.settle()
+    branch.settle()
+    assert prod.colours() == branch.colours() == ["green"]
 
-        assert branch.operate("reject", skus=["SKU-1"], reason="dull").success
-        branch.settle()
-        prod.settle()
-        assert prod.colours() == branch.colours() == ["red"]
+    assert branch.operate("reject", skus=["SKU-1"], reason="dull").success
+    branch.settle()
+    prod.settle()
+    assert prod.colours() == branch.colours() == ["red"]
 
-        shop.products[0]["name"] = "Renamed"
-        shop.import_()
-        assert remove_replaced(first, shop.pipeline, NAMES) == 1
+    shop.products[0]["name"] = "Renamed"
+    shop.import_()
+    assert remove_replaced(instance, shop.pipeline, NAMES) == 1
     assert len(atlas.ledger) == 1
 
 
-def is_failed_after(shop, monkeypatch, seconds, **monitoring):
+def is_failed_after(shop, instance, monkeypatch, seconds):
     """Whether the sensor fails a run that has been starting for so long."""
-    with dg.instance_for_test({"run_monitoring": monitoring}) as instance:
-        run = instance.add_run(dg.DagsterRun("shop_videos", status=dg.DagsterRunStatus.STARTING))
-        monkeypatch.setattr(runs, "time", SimpleNamespace(time=lambda: time.time() + seconds))
-        Location(shop, instance).tick()
-        return instance.get_run_by_id(run.run_id).is_failure
+    run = instance.add_run(dg.DagsterRun("shop_videos", status=dg.DagsterRunStatus.STARTING))
+    monkeypatch.setattr(runs, "time", SimpleNamespace(time=lambda: time.time() + seconds))
+    Location(shop, instance).tick()
+    return instance.get_run_by_id(run.run_id).is_failure
 
 
 @pytest.mark.parametrize(
     ("timeout", "seconds", "is_failed"), [(1200, 1100, False), (1200, 1300, True), (30, 40, True), (0, 10**5, False)]
 )
-def test_the_instance_says_how_long_a_run_may_take_to_start(sqlite_shop, monkeypatch, timeout, seconds, is_failed):
-    assert is_failed_after(sqlite_shop, monkeypatch, seconds, start_timeout_seconds=timeout) is is_failed
+def test_the_instance_says_how_long_a_run_may_take_to_start(
+    sqlite_shop, storages, monkeypatch, timeout, seconds, is_failed
+):
+    instance = storages.empty_instance(run_monitoring={"start_timeout_seconds": timeout})
+    assert is_failed_after(sqlite_shop, instance, monkeypatch, seconds) is is_failed
 
 
 @pytest.mark.usefixtures("as_on_dagster_plus")
-def test_dagster_plus_judges_a_slow_start_itself(sqlite_shop, monkeypatch):
-    assert not is_failed_after(sqlite_shop, monkeypatch, 3000)
+def test_dagster_plus_judges_a_slow_start_itself(sqlite_shop, instance, monkeypatch):
+    assert not is_failed_after(sqlite_shop, instance, monkeypatch, 3000)
 
 
 def test_on_postgres_partitions_are_explained_and_removed_in_bulk(sqlite_shop, atlas, postgres):
