@@ -12,6 +12,7 @@ from video_pipeline.errors import PipelineError
 from video_pipeline.operations import reviewing
 from video_pipeline.operations.consent import asking_before_buying
 from video_pipeline.operations.job_filter import JobFilter
+from video_pipeline.operations.recent_decisions import Result, remember
 from video_pipeline.operations.undoing import ClipUndo, CopyUndo, Undo
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.queue.records import Clip, VideoJob
@@ -41,16 +42,6 @@ class Seen:
     """These two name the footage. They are None for copy."""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    key: str
-    product: str
-    """Its name."""
-    text: str
-    undo: Undo | None
-    """None if nothing was changed."""
-
-
 class _Overtaken(Exception):
     """Says what happened to the item instead."""
 
@@ -65,13 +56,13 @@ def require_files(pipeline: Pipeline, items: Sequence[Seen]) -> None:
         )
 
 
-def decide(queue: Queue, items: Sequence[Seen], verdict: Verdict, reason: str, agreed: str | None) -> list[Outcome]:
+def decide(queue: Queue, items: Sequence[Seen], verdict: Verdict, reason: str, agreed: str | None) -> list[Result]:
     product_ids = queue.tx.scalars(select(_job.product_id).where(among(_job.key, [each.key for each in items])))
     with asking_before_buying(queue, product_ids, agreed):
         return [_decide_one(queue, seen, verdict, reason) for seen in items]
 
 
-def _decide_one(queue: Queue, seen: Seen, verdict: Verdict, reason: str) -> Outcome:
+def _decide_one(queue: Queue, seen: Seen, verdict: Verdict, reason: str) -> Result:
     found = queue.select(VideoJob, ALL_WORK[VideoJob].where(_job.key == seen.key))
     if not found:
         raise PipelineError("that video is not in this ledger; load the page again")
@@ -83,15 +74,19 @@ def _decide_one(queue: Queue, seen: Seen, verdict: Verdict, reason: str) -> Outc
         else:
             undo = _decide_copy(queue, job, seen, verdict, reason)
     except _Overtaken as what_happened:
-        return Outcome(seen.key, name, f"Not saved for {name}: {what_happened}.", None)
+        return Result(f"Not saved for {name}: {what_happened}.", is_done=False)
     undo.seal(queue)
+    return remember(queue, seen.key, name, _what_was_done(name, seen, verdict), undo)
+
+
+def _what_was_done(name: str, seen: Seen, verdict: Verdict) -> str:
     subject = name if seen.clip_id else f"the copy of {name}"
     if verdict == Verdict.APPROVE:
-        return Outcome(seen.key, name, f"Approved {subject}.", undo)
+        return f"Approved {subject}."
     if seen.state == State.REJECTED:
-        return Outcome(seen.key, name, f"A new take of {name} is queued.", undo)
+        return f"A new take of {name} is queued."
     asked = " A new take is queued." if verdict == Verdict.NEW_TAKE and seen.clip_id else ""
-    return Outcome(seen.key, name, f"Rejected {subject}.{asked}", undo)
+    return f"Rejected {subject}.{asked}"
 
 
 def _decide_clip(queue: Queue, job: VideoJob, seen: Seen, verdict: Verdict, reason: str) -> ClipUndo:

@@ -1,6 +1,9 @@
-"""Taking a decision back. Nothing that may be paid for is thrown away, and nobody else's decision is overwritten."""
+"""Taking a decision back. Nothing that may be paid for is thrown away, and nobody else's decision is overwritten.
 
-from dataclasses import dataclass, replace
+These records are stored as JSON, so a field that is added needs a default.
+"""
+
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
@@ -31,7 +34,10 @@ _job, _clip, _history = tables.video_job.c, tables.clip.c, tables.history.c
 class ClipUndo:
     """Make it before the decision, and `seal` it after."""
 
-    before: Clip
+    clip_id: int
+    state_before: State
+    note_before: str | None
+    reviewer_before: str | None
     decided_at: datetime
     jobs_with_videos: set[int]
     """Another catalog may publish a clip that this one holds for review."""
@@ -40,7 +46,7 @@ class ClipUndo:
     @classmethod
     def of(cls, queue: Queue, clip: Clip) -> Self:
         with_videos = {job.id for job in jobs_of(queue, [clip.id]) if job.state != State.AWAITING_CLIP}
-        return cls(replace(clip), queue.now, with_videos)
+        return cls(clip.id, State(clip.state), clip.note, clip.reviewed_by, queue.now, with_videos)
 
     def seal(self, queue: Queue) -> None:
         queue.save()
@@ -48,28 +54,26 @@ class ClipUndo:
 
     def undo(self, queue: Queue) -> str:
         """Returns how things stand now."""
-        before = self.before
-        later = select(_history.actor).where(_history.clip_id == before.id, _history.job_id.is_(None))
+        later = select(_history.actor).where(_history.clip_id == self.clip_id, _history.job_id.is_(None))
         if actor := queue.tx.scalar(later.where(_history.id > self.last_event_id).order_by(_history.id.desc())):
             raise PipelineError(f"{actor} has changed it since")
-        if before.state not in (State.REVIEW, State.REJECTED, State.COMPLETE):
+        if self.state_before not in (State.REVIEW, State.REJECTED, State.COMPLETE):
             raise PipelineError("its clip was not ready for use when it was rejected; look for it under Rejected")
-        cancelled = self._cancel_new_take(queue)
-        clip = queue.get(Clip, before.id)
+        clip = queue.get(Clip, self.clip_id)
+        cancelled = self._cancel_new_take(queue, clip)
         if clip.state == State.COMPLETE:
             take_back(queue, [job for job in jobs_of(queue, [clip.id]) if job.id not in self.jobs_with_videos])
         queue.events.append(Event(clip.id, note=_UNDONE))
-        clip.reviewed_by = before.reviewed_by
-        if before.state == State.COMPLETE:
+        clip.reviewed_by = self.reviewer_before
+        if self.state_before == State.COMPLETE:
             # Its template may have come to ask for a check meanwhile.
             queue.move(clip, State.REVIEW)
             clearing.move_on(queue, clip)
         else:
-            queue.move(clip, before.state, before.note)
+            queue.move(clip, self.state_before, self.note_before)
         return cancelled + _STANDING.get(clip.state, "It waits for review again.")
 
-    def _cancel_new_take(self, queue: Queue) -> str:
-        old = self.before
+    def _cancel_new_take(self, queue: Queue, old: Clip) -> str:
         later = ALL_WORK[Clip].where(_clip.request_hash == old.request_hash, _clip.take > old.take)
         takes = queue.select(Clip, later.order_by(_clip.take))
         if not takes:
@@ -93,7 +97,8 @@ class CopyUndo:
     """Make it before the decision, and `seal` it after."""
 
     product_id: str
-    jobs_before: dict[int, VideoJob]
+    words_of_cleared_jobs: dict[int, list[str] | None]
+    """The flagged words of each job that its copy did not hold up."""
     decisions_before: list[dict[str, Any]]
     queued_before: set[int]
     decisions_after: list[dict[str, Any]] | None = None
@@ -101,8 +106,9 @@ class CopyUndo:
 
     @classmethod
     def of(cls, queue: Queue, product_id: str) -> Self:
-        jobs = {job.id: replace(job) for job in _jobs_of_product(queue, product_id)}
-        return cls(product_id, jobs, _decisions(queue, product_id), set(queued_estimates(queue.tx, [product_id])))
+        jobs = _jobs_of_product(queue, product_id)
+        words = {job.id: job.flagged_words for job in jobs if job.state not in COPY_STATES}
+        return cls(product_id, words, _decisions(queue, product_id), set(queued_estimates(queue.tx, [product_id])))
 
     def seal(self, queue: Queue) -> None:
         queue.save()
@@ -117,11 +123,10 @@ class CopyUndo:
         insert_many(queue.tx, tables.copy_decision, self.decisions_before)
         decisions = CopyDecisions(queue.tx, [self.product_id])
         for job in _jobs_of_product(queue, self.product_id):
-            before = self.jobs_before.get(job.id)
-            if before and before.state not in COPY_STATES:
+            if job.id in self.words_of_cleared_jobs:
                 # A rejection reaches the videos that stated those words before anyone was asked.
                 if job.state == State.REJECTED:
-                    job.flagged_words = before.flagged_words
+                    job.flagged_words = self.words_of_cleared_jobs[job.id]
                     queue.move(job, State.AWAITING_CLIP, _UNDONE)
                 continue
             state, note = decisions.state_for(job.product_id, job.flagged_words, job.copy_finding)

@@ -1,7 +1,7 @@
 """What the pages' buttons do. Each reply says, item by item, what was done and what was not."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
@@ -9,32 +9,24 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from video_pipeline.delivery.withdrawing import FeedsOutOfDate
-from video_pipeline.errors import PipelineError
 from video_pipeline.masking import masked_detail
-from video_pipeline.operations import blocking, curing, deciding, pausing
+from video_pipeline.operations import blocking, curing, pausing
 from video_pipeline.operations.acting import acting
+from video_pipeline.operations.deciding import Verdict, decide, require_files
 from video_pipeline.operations.job_filter import JobFilter
+from video_pipeline.operations.recent_decisions import Result, undo_all
 from video_pipeline.operations.resolving import Resolution
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.queue.turn import Queue
 from video_pipeline.web.forms import Cure, Decision, Signed, Undoing
-from video_pipeline.web.recent import RecentDecision, RecentDecisions
 from video_pipeline.web.wording import sentence
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Result:
-    text: str
-    is_done: bool = True
-    decision_id: str | None = None
-    """What undoes it."""
-
-
 class Actions:
-    def __init__(self, pipeline: Pipeline, recent: RecentDecisions) -> None:
-        self._pipeline, self._recent = pipeline, recent
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
 
     async def decide(self, request: Request) -> Response:
         return await run_in_threadpool(self._decide, Decision.model_validate_json(await request.body()))
@@ -47,25 +39,12 @@ class Actions:
 
     def _decide(self, form: Decision) -> Response:
         items = [item.as_seen() for item in form.items]
-        if form.verdict == deciding.Verdict.APPROVE:
-            deciding.require_files(self._pipeline, items)
-        (outcomes, now), warning = self._in_turn(
-            form, lambda queue: (deciding.decide(queue, items, form.verdict, form.reason, form.agreed), queue.now)
-        )
-        results = []
-        for outcome in outcomes:
-            decision_id = self._recent.add(RecentDecision(outcome, form.reviewer, now)) if outcome.undo else None
-            results.append(Result(outcome.text, bool(outcome.undo), decision_id))
-        return _reply(results, warning)
+        if form.verdict == Verdict.APPROVE:
+            require_files(self._pipeline, items)
+        return _reply(*self._in_turn(form, lambda queue: decide(queue, items, form.verdict, form.reason, form.agreed)))
 
     def _undo(self, form: Undoing) -> Response:
-        # The latest first, since it may rest on the ones before it.
-        decisions = [self._recent.get(decision_id) for decision_id in reversed(form.items)]
-        results, warning = self._in_turn(form, lambda queue: [_undo_one(queue, each) for each in decisions])
-        for decision, result in zip(decisions, results, strict=True):
-            if decision and result.is_done:
-                decision.is_undone = True
-        return _reply(results[::-1], warning)
+        return _reply(*self._in_turn(form, lambda queue: undo_all(queue, form.items)))
 
     def _cure(self, form: Cure) -> Response:
         if form.action == "confirm":
@@ -86,20 +65,6 @@ class Actions:
                 raise error.__context__ from None
             return done[0], f"Saved, but {error}"
         return done[0], None
-
-
-def _undo_one(queue: Queue, decision: RecentDecision | None) -> Result:
-    if not (decision and decision.outcome.undo):
-        return Result("Not undone: that decision is too old, or from before the pages were started again.", False)
-    product = decision.outcome.product
-    if decision.is_undone:
-        return Result(f"The decision on {product} has already been undone.", False)
-    try:
-        now = decision.outcome.undo.undo(queue)
-    except PipelineError as error:
-        return Result(f"Not undone for {product}: {error}.", False)
-    queue.save()
-    return Result(f"Undid the decision on {product}. {now}")
 
 
 def _apply(queue: Queue, form: Cure) -> str:

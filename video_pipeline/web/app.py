@@ -19,13 +19,11 @@ from video_pipeline.web.forms import plain_complaint
 from video_pipeline.web.local_files import LocalFiles
 from video_pipeline.web.media import Media
 from video_pipeline.web.pages import Pages
-from video_pipeline.web.recent import RecentDecisions
 from video_pipeline.web.rendering import render
 
 
 def pages_app(pipeline: Pipeline, files: LocalFiles) -> Starlette:
-    recent = RecentDecisions()
-    pages, actions, media = Pages(pipeline, recent), Actions(pipeline, recent), Media(pipeline, files)
+    pages, actions, media = Pages(pipeline), Actions(pipeline), Media(pipeline, files)
     routes = [
         Route("/", pages.overview),
         Route("/review", pages.review),

@@ -10,29 +10,28 @@ from video_pipeline.pipeline import Pipeline
 from video_pipeline.reports.backlog import BacklogFilter, count_to_review, read_backlog
 from video_pipeline.reports.gallery import VideoFilter, filter_choices, read_gallery
 from video_pipeline.reports.overview import read_overview
+from video_pipeline.reports.recent_decisions import recent_decisions
 from video_pipeline.reports.video_details import video_details
 from video_pipeline.web.forms import ReviewQuery, VideosQuery
-from video_pipeline.web.recent import RecentDecisions
 from video_pipeline.web.rendering import render
-
-_RECENT_SHOWN = 30
 
 
 class Pages:
-    def __init__(self, pipeline: Pipeline, recent: RecentDecisions) -> None:
-        self._database, self._store, self._recent = pipeline.database, pipeline.store, recent
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._database, self._store = pipeline.database, pipeline.store
 
     def overview(self, request: Request) -> Response:
         with self._database.read() as tx:
-            return _page(tx, "overview.html", overview=read_overview(tx))
+            overview = read_overview(tx)
+        return render("overview.html", waiting=sum(overview.to_review.values()), overview=overview)
 
     def review(self, request: Request) -> Response:
         query = ReviewQuery.model_validate(dict(request.query_params))
         chosen = BacklogFilter(**query.model_dump(exclude={"view", "page"}))
-        recent = self._recent.latest(_RECENT_SHOWN)
         with self._database.read() as tx:
             backlog = read_backlog(tx, self._store, query.view, chosen, query.page)
-            return _page(tx, "review.html", query=query, backlog=backlog, choices=filter_choices(tx), recent=recent)
+            choices, recent = filter_choices(tx), recent_decisions(tx)
+            return _page(tx, "review.html", query=query, backlog=backlog, choices=choices, recent=recent)
 
     def videos(self, request: Request) -> Response:
         query = VideosQuery.model_validate(dict(request.query_params))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from video_pipeline.errors import PipelineError
+from video_pipeline.operations import recent_decisions
 from video_pipeline.operations.acting import acting
 from video_pipeline.operations.consent import NeedsConsent
 from video_pipeline.operations.deciding import Seen, Verdict, decide
@@ -30,9 +30,11 @@ def judge(shop, verdict, seen, by="Ada", agreed=PRICE):
         return decide(queue, [seen], Verdict(verdict), "blurred", agreed)[0]
 
 
-def undo(shop, outcome):
+def undo(shop, decision, *, is_refused=False):
     with acting(shop.pipeline, "Ada") as queue:
-        return outcome.undo.undo(queue)
+        [result] = recent_decisions.undo_all(queue, [decision.decision_id])
+    assert result.is_done != is_refused, result.text
+    return result.text
 
 
 def under_review(world, **template):
@@ -86,8 +88,7 @@ def test_a_new_take_that_a_worker_has_taken_up_cannot_be_undone(sqlite_world, is
     rejection = judge(shop, "new_take", first_take)
     sqlite_world.work() if is_sent else sqlite_world.worker().work_up_to(Prepare)
 
-    with pytest.raises(PipelineError, match=why):
-        undo(shop, rejection)
+    assert why in undo(shop, rejection, is_refused=True)
 
     for verdict in Verdict:
         assert "Ada has already rejected it" in judge(shop, verdict, first_take, by="Ben").text
@@ -99,13 +100,24 @@ def test_an_undo_never_overwrites_a_colleagues_later_decision(sqlite_world):
     approval = judge(shop, "approve", clip_seen(shop))
     rejection = judge(shop, "reject", clip_seen(shop), by="Ben")
 
-    with pytest.raises(PipelineError, match="Ben has changed it"):
-        undo(shop, approval)
+    assert "Ben has changed it" in undo(shop, approval, is_refused=True)
 
     undo(shop, judge(shop, "approve", clip_seen(shop)))
     undo(shop, judge(shop, "new_take", clip_seen(shop)))
     assert [(job.state, job.note, job.reviewed_by) for job in shop.jobs()] == [("rejected", "blurred", "Ben")]
-    assert rejection.undo and len(shop.rows("clip")) == 1
+    assert rejection.is_done and len(shop.rows("clip")) == 1
+
+
+def test_a_decision_is_undone_once_and_only_while_it_is_among_the_latest(sqlite_world, monkeypatch):
+    monkeypatch.setattr(recent_decisions, "_KEPT", 2)
+    shop = sqlite_world.open_shop(3, review="manual")
+    sqlite_world.publish()
+    first, second, _ = (judge(shop, "approve", clip_seen(shop, job)) for job in shop.jobs())
+
+    assert "only the last 2 decisions" in undo(shop, first, is_refused=True)
+    undo(shop, second)
+    assert "already been undone" in undo(shop, second, is_refused=True)
+    assert shop.states() == {"complete": 2, "review": 1}
 
 
 def test_a_verdict_outlasts_a_new_price_but_not_other_footage(sqlite_world):

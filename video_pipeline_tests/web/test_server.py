@@ -1,5 +1,6 @@
 """Who is served, and what."""
 
+import re
 import subprocess
 import sys
 from unittest import mock
@@ -97,6 +98,20 @@ def test_a_missing_file_is_not_approved_and_a_decision_says_so_if_the_feeds_coul
             reply = approve().json()
 
     assert reply["results"][0]["is_done"] and reply["warning"].startswith("Saved, but the feeds of shop could not")
+
+
+def test_a_decision_can_be_undone_after_the_server_has_restarted(sqlite_shop):
+    shop = fill_backlog(sqlite_shop.stock(1))
+
+    with serving(shop) as origin, new_session() as session:
+        session.get(f"{origin}/?token=secret")
+        session.post(f"{origin}/api/decisions", json=approval(shop), headers={"Origin": origin})
+    assert shop.states() == {"complete": 1}
+    with serving(shop) as origin, new_session() as session:
+        [decision_id] = re.findall(r'data-undo="(\w+)"', session.get(f"{origin}/review?token=secret").text)
+        session.post(f"{origin}/api/undo", json={"items": [decision_id], "reviewer": "Ben"}, headers={"Origin": origin})
+
+    assert shop.states() == {"review": 1}
 
 
 def test_a_clip_on_s3_is_fetched_once_and_leaves_no_file(sqlite_shop, postgres, s3):

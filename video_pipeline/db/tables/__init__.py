@@ -1,7 +1,7 @@
 """The schema. A change here needs a migration; a test compares the two."""
 
 from video_pipeline.db.tables.base import NO_END, metadata
-from video_pipeline.db.tables.decisions import block, blocked_id, copy_decision, product_alias
+from video_pipeline.db.tables.decisions import block, blocked_id, copy_decision, product_alias, recent_decision
 from video_pipeline.db.tables.imports import (
     catalog_import,
     finding,
@@ -52,6 +52,7 @@ __all__ = [
     "product_alias",
     "product_original",
     "product_picture",
+    "recent_decision",
     "snapshot",
     "spend",
     "submit_clock",

@@ -1,9 +1,9 @@
 """What people decided, which outlasts any job."""
 
-from sqlalchemy import Column, ForeignKey, Index, Table, Text
+from sqlalchemy import Boolean, Column, ForeignKey, Index, Table, Text, UniqueConstraint
 
 from video_pipeline.db.tables.base import metadata
-from video_pipeline.db.types import Id, Moment
+from video_pipeline.db.types import Id, Json, Moment
 
 # A person's decision on a product's words, which outlasts its jobs.
 copy_decision = Table(
@@ -14,6 +14,23 @@ copy_decision = Table(
     # Null for an approval.
     Column("rejection", Text),
     Column("decided_by", Text),
+)
+
+# The latest decisions made on the pages, each with what undoes it.
+recent_decision = Table(
+    "recent_decision",
+    metadata,
+    Column("number", Id, primary_key=True),
+    # Random: a restored ledger uses numbers again, and a page that is still open would then undo another decision.
+    Column("id", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("job_key", Text, nullable=False),
+    Column("product_name", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("undo", Json, nullable=False),
+    Column("is_undone", Boolean, nullable=False),
+    UniqueConstraint("id", name="one_recent_decision_per_id"),
 )
 
 # The other ids of a product: its items', and that of the product which it is a part of.

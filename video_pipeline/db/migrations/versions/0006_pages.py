@@ -1,4 +1,4 @@
-"""The pages find a product by its names, list the new takes, and say who decided on copy."""
+"""The pages find a product by its names, list the new takes, say who decided on copy, and undo decisions."""
 
 import unicodedata
 from collections import defaultdict
@@ -15,6 +15,19 @@ def upgrade() -> None:
     op.add_column("copy_decision", sa.Column("decided_by", sa.Text()))
     is_new_take = sa.text("take > 1")
     op.create_index("new_take_by_state", "clip", ["state"], sqlite_where=is_new_take, postgresql_where=is_new_take)
+    op.create_table(
+        "recent_decision",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("job_key", sa.Text(), nullable=False),
+        sa.Column("product_name", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("undo", sa.JSON(), nullable=False),
+        sa.Column("is_undone", sa.Boolean(), nullable=False),
+        sa.UniqueConstraint("id", name="one_recent_decision_per_id"),
+    )
     _fill_search_texts()
     _name_who_rejected_copy()
 
