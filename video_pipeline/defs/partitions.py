@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import dagster as dg
 
-from video_pipeline.defs import batches, events, outbox, runs
+from video_pipeline.defs import backfills, batches, events, outbox, runs
 from video_pipeline.defs.names import Names
 from video_pipeline.pipeline import Pipeline
 
@@ -48,6 +48,7 @@ def follow_jobs(instance: dg.DagsterInstance, pipeline: Pipeline, names: Names, 
         added = outbox.register_partitions(pipeline.database, names.catalog, partitions)
         removed = _remove_some_replaced(instance, pipeline, names, deadline)
         if added < outbox.PARTITIONS_PER_CALL and not removed:
+            backfills.follow_replacements(instance, pipeline.database, names)
             return True
     return False
 
@@ -79,7 +80,7 @@ def undo_edits_by_hand(instance: dg.DagsterInstance, pipeline: Pipeline, names: 
         strays = outbox.strays_among(tx, names.catalog, listed - registered)
     if not strays:
         return []
-    named = runs.keys_in_backfills(instance).union(*runs.bounds_of_all_runs(instance))
+    named = backfills.keys_in_any(instance).union(*runs.bounds_of_all_runs(instance))
     unnamed = [key for key in strays if key not in named][: outbox.PARTITIONS_PER_CALL]
     return events.delete_partitions(instance, names.partitions_name, unnamed, time.monotonic() + _DROPPING_SECONDS)
 
@@ -117,8 +118,11 @@ def _remove_some_replaced(instance: dg.DagsterInstance, pipeline: Pipeline, name
     with pipeline.database.read() as tx:
         if not outbox.replaced_after(tx, names.catalog, 0, most=1):
             return 0
+    # Such a backfill may name its first keys again, if the daemon writes it back as it had read it.
+    if backfills.that_import(instance, names):
+        return 0
     dagster_id = _Partitions(instance, names).dagster_id
-    in_backfills, bounds = runs.keys_in_backfills(instance), runs.bounds_of_all_runs(instance)
+    in_backfills, bounds = backfills.keys_in_any(instance), runs.bounds_of_all_runs(instance)
     with pipeline.database.read() as tx:
         if not outbox.is_kept_in(tx, names.catalog, dagster_id):
             return 0

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 import dagster as dg
-from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus, PartitionBackfill
 
 from video_pipeline.background import repeating
+from video_pipeline.defs.backfills import backfill_of
 from video_pipeline.defs.batches import Batch
 from video_pipeline.defs.names import Names
 from video_pipeline.defs.plain import plain
@@ -19,7 +19,6 @@ from video_pipeline.defs.plain import plain
 RANGE_START = "dagster/asset_partition_range_start"
 RANGE_END = "dagster/asset_partition_range_end"
 _PARTITION = "dagster/partition"
-_BACKFILL = "dagster/backfill"
 UNATTENDED = "video-pipeline/unattended"
 WAITING_FOR = "video-pipeline/waiting_for"
 _ALIVE_UNTIL = "video-pipeline/alive_until"
@@ -98,26 +97,6 @@ def bounding_keys(run: dg.DagsterRun) -> list[str]:
 def bounds_of_all_runs(instance: dg.DagsterInstance) -> list[list[str]]:
     """Of every unfinished run, since other people's assets may share our partitions."""
     return [keys for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED)) if (keys := bounding_keys(run))]
-
-
-def backfill_of(instance: dg.DagsterInstance, run: dg.DagsterRun) -> PartitionBackfill | None:
-    """A run that is executed again keeps the tag, but is a request of its own."""
-    return instance.get_backfill(run.tags[_BACKFILL]) if _BACKFILL in run.tags and not run.parent_run_id else None
-
-
-def keys_in_backfill(instance: dg.DagsterInstance, backfill: PartitionBackfill) -> set[str]:
-    if not backfill.asset_backfill_data:
-        return set(backfill.partition_names or ())
-    subsets = backfill.asset_backfill_data.target_subset.partitions_subsets_by_asset_key.values()
-    with dg.partition_loading_context(dynamic_partitions_store=instance):
-        return {key for subset in subsets for key in subset.get_partition_keys()}
-
-
-def keys_in_backfills(instance: dg.DagsterInstance) -> set[str]:
-    """In any that is under way."""
-    under_way = [BulkActionStatus.REQUESTED, BulkActionStatus.CANCELING, BulkActionStatus.FAILING]
-    backfills = instance.get_backfills(BulkActionsFilter(statuses=under_way))
-    return {key for backfill in backfills for key in keys_in_backfill(instance, backfill)}
 
 
 def asked_by_a_person_at(instance: dg.DagsterInstance, run: dg.DagsterRun) -> datetime | None:

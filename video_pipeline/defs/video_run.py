@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.tables import video_job
-from video_pipeline.defs import outbox, runs
+from video_pipeline.defs import backfills, outbox, runs
 from video_pipeline.defs.names import Names
 from video_pipeline.defs.next_steps import import_first
 from video_pipeline.defs.partitions import describe_strays
@@ -79,8 +79,8 @@ class VideoRun:
             self._context.log.info(plain(str(retried)))
         if not retried.not_bought_again.clips:
             return
-        backfill = runs.backfill_of(instance, run)
-        selection = runs.keys_in_backfill(instance, backfill) if backfill else self._keys
+        backfill = backfills.backfill_of(instance, run)
+        selection = backfills.keys_in(instance, backfill) if backfill else self._keys
         if objection := why_not_to_pay_again(instance, self._database, self._names, selection, asked_at):
             said = (
                 f"Not bought again, as a failed attempt was billed and {objection}: {retried.not_bought_again}. "

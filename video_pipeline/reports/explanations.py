@@ -1,6 +1,6 @@
 """Why a job has no current video, in sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -33,14 +33,24 @@ def explain(tx: Transaction, catalog: str, jobs: Sequence[Lineage]) -> dict[int,
     jobs = [job for job in jobs if job.state != State.COMPLETE]
     if not jobs:
         return {}
-    waits, successors, rejections = Waits(tx, catalog), _successors(tx, catalog, jobs), _rejections(tx, jobs)
+    waits, rejections = Waits(tx, catalog), _rejections(tx, jobs)
+    successors = successor_keys(tx, catalog, [job.key for job in jobs if job.state == State.SUPERSEDED])
     explanations = {}
     for job in jobs:
         own_waits = _holding_up(job, waits)
-        successor = successors.get(_creative_of(job)) if job.state == State.SUPERSEDED else None
+        successor = successors.get(job.key)
         sentences = _sentences(job, successor, rejections.get((job.request_hash, job.take - 1)), own_waits)
         explanations[job.id] = Explanation(" ".join(sentences), own_waits, successor)
     return explanations
+
+
+def successor_keys(tx: Transaction, catalog: str, keys: Collection[str]) -> dict[str, str | None]:
+    """For each of these jobs that is no longer wanted, the wanted job of the same creative, if there is one."""
+    jobs = select(_job.key, *_job[*Creative._fields]).where(unindexed(_job.catalog) == catalog)
+    replaced = tx.execute(jobs.where(among(_job.key, keys), ~IS_WANTED)).all()
+    wanted = tx.execute(jobs.where(among(_job.product_id, {job.product_id for job in replaced}), IS_WANTED))
+    key_of = {_creative_of(job): job.key for job in wanted}
+    return {job.key: key_of.get(_creative_of(job)) for job in replaced}
 
 
 def _sentences(job: Lineage, successor: str | None, rejection: str | None, waits: list[Wait]) -> Iterator[str]:
@@ -75,13 +85,6 @@ def _holding_up(job: Lineage, waits: Waits) -> list[Wait]:
             if wait.cause in (Cause.BAD_KEY, Cause.NO_CREDIT, Cause.NO_ADAPTER, Cause.PROVIDER_TROUBLE)
         ]
     return of_provider if job.state in UNSENT else []
-
-
-def _successors(tx: Transaction, catalog: str, jobs: Sequence[Lineage]) -> dict[tuple[str, ...], str]:
-    """The key of the wanted job of each creative that has a replaced job here."""
-    product_ids = {job.product_id for job in jobs if job.state == State.SUPERSEDED}
-    wanted = select(_job.key, *_job[*Creative._fields]).where(among(_job.product_id, product_ids), IS_WANTED)
-    return {_creative_of(job): job.key for job in tx.execute(wanted.where(unindexed(_job.catalog) == catalog))}
 
 
 def _rejections(tx: Transaction, jobs: Sequence[Lineage]) -> dict[tuple[str, int], str]:

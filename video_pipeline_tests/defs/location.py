@@ -8,7 +8,7 @@ from dagster._core.execution.backfill import BulkActionStatus, PartitionBackfill
 from dagster_aws.s3 import S3Resource
 
 from video_pipeline.definitions import PipelineResource, build_definitions
-from video_pipeline.defs import runs
+from video_pipeline.defs import backfills, runs
 from video_pipeline.defs.names import Names
 
 NAMES = Names("shop")
@@ -48,9 +48,10 @@ class Location:
         tags = {runs.RANGE_START: first, runs.RANGE_END: last or first}
         return self.execute("shop_videos", tags=tags | ({"dagster/backfill": backfill.backfill_id} if backfill else {}))
 
-    def start_backfill(self, keys):
+    def start_backfill(self, keys, *other_assets):
         """It launches no runs: pass it to `materialize`."""
-        subset = AssetGraphSubset({VIDEO: NAMES.partitions.subset_with_partition_keys(keys)})
+        videos = {VIDEO: NAMES.partitions.subset_with_partition_keys(keys)}
+        subset = AssetGraphSubset(videos, set(map(NAMES.asset, other_assets)))
         backfill = PartitionBackfill.from_asset_graph_subset(
             backfill_id=str(time.time_ns()),
             asset_graph_subset=subset,
@@ -63,6 +64,9 @@ class Location:
         )
         self.instance.add_backfill(backfill)
         return backfill
+
+    def keys_in(self, backfill):
+        return backfills.keys_in(self.instance, self.instance.get_backfill(backfill.backfill_id))
 
     def end_backfill(self, backfill):
         self.instance.update_backfill(backfill.with_status(BulkActionStatus.COMPLETED_SUCCESS))

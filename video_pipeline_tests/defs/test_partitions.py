@@ -60,6 +60,29 @@ def test_correcting_a_refused_prompt_leaves_nothing_red(dagster, atlas):
     assert dagster.materialize(*dagster.keys()).success and dagster.colours() == ["green"] * 2
 
 
+def test_a_backfill_that_imports_goes_on_with_the_successors_of_its_keys(dagster):
+    shop = dagster.shop.stock(4)
+    dagster.import_()
+    renamed, kept, _, removed = before = dagster.keys()
+    backfill = dagster.start_backfill([renamed, kept, removed], "video_jobs")
+    shop.products[0]["name"] = shop.products[2]["name"] = "Renamed"
+    shop.products.pop()
+
+    dagster.import_()
+
+    successor = dagster.keys()[4]
+    assert successor.startswith("SKU-1") and dagster.keys_in(backfill) == {successor, kept}
+    # As the daemon does if it had read the backfill just before.
+    dagster.instance.update_backfill(backfill)
+    assert dagster.keys()[:4] == before
+    dagster.tick()
+    assert dagster.keys_in(backfill) == {successor, kept}
+
+    dagster.end_backfill(backfill)
+    dagster.tick()
+    assert dagster.keys() == wanted(shop)
+
+
 def test_every_key_can_be_replaced_over_several_calls(dagster, monkeypatch):
     monkeypatch.setattr(outbox, "PARTITIONS_PER_CALL", 2)
     shop = dagster.shop.stock(5)

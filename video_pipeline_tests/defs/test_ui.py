@@ -129,9 +129,8 @@ def test_from_a_refused_prompt_through_slips_of_the_hand_to_all_green(sqlite_sho
 
         shop.template["prompt"] = "A film of {{ product.name }}."
         shop.save()
-        assert me.launch("shop_import") == "SUCCESS"
-        dagster.wait_for(green=2)
         assert me.materialize_all() == "COMPLETED_SUCCESS"
+        dagster.wait_for(green=2)
 
         dagster.stop_sensor("video_sensor")
         dagster.add_partition("oops")
