@@ -23,8 +23,9 @@ from video_pipeline.reports.takes import Take, takes_of
 from video_pipeline.storage.store import Store
 
 PAGE_SIZE = 24
-# A search that finds more products than this starts from the waiting clips instead.
+# A search starts from the products that it finds if they are this few, or if the list has many more clips.
 _FEW_PRODUCTS = 2000
+_CLIPS_PER_PRODUCT = 4
 _STORE_THREADS = 8
 _ARRIVED = (State.REVIEW, State.COMPLETE)
 _ON_THE_WAY = [state for state in CLIP_MOVES if state not in (*_ARRIVED, State.REJECTED)]
@@ -101,7 +102,7 @@ class _Lists:
             _job[name] == value for name in ("template", "aspect_ratio") if (value := getattr(chosen, name))
         ]
         self._products = select_product_ids(self._current, chosen.search)
-        self._found = tx.scalars(self._products.limit(_FEW_PRODUCTS)) if chosen.search else []
+        self._found = tx.scalars(self._products) if chosen.search else []
         self._matching: dict[View, list[int]] = {View.COPY: []}
 
     def count(self, view: View) -> int:
@@ -128,7 +129,11 @@ class _Lists:
     def _count_clips(self, view: View) -> int:
         if self._is_narrowed(view):
             return len(self._matching_clip_ids(view))
-        return self._count(_demanded(self._current, view.state).distinct())
+        return self._count_demanded(view)
+
+    def _count_demanded(self, view: View) -> int:
+        clips = _demanded(self._current, view.state).with_only_columns(func.count(_demand.clip_id.distinct()))
+        return int(self._tx.scalar(clips))
 
     def _matching_clip_ids(self, view: View) -> list[int]:
         if view not in self._matching:
@@ -153,12 +158,17 @@ class _Lists:
             clips = clips.where(jobs.exists())
         if not self._search:
             return clips
-        if len(self._found) < _FEW_PRODUCTS:
+        if self._starts_from_products(view):
             of_products = select(_job.clip_id).where(among(_job.product_id, self._found), *self._shows_clip(view))
             return clips.where(or_(self._is_in(_clip.note), unindexed(_clip.id).in_(of_products)))
         # Not EXISTS, which Postgres would answer by reading every job.
         found_job = jobs.where(self._is_of_found_product()).limit(1).scalar_subquery()
         return clips.where(or_(self._is_in(_clip.note), found_job.is_not(None)))
+
+    def _starts_from_products(self, view: View) -> bool:
+        if len(self._found) < _FEW_PRODUCTS:
+            return True
+        return view != View.TAKES and len(self._found) * _CLIPS_PER_PRODUCT < self._count_demanded(view)
 
     def _shows_clip(self, view: View) -> list[ColumnElement[bool]]:
         """Conditions on a job through which its clip is in the list."""
