@@ -13,7 +13,7 @@ from video_pipeline.defs.caller import Caller
 from video_pipeline.defs.import_events import import_results
 from video_pipeline.defs.metadata import column_schema
 from video_pipeline.defs.names import Names
-from video_pipeline.defs.next_steps import cause_and_cure
+from video_pipeline.defs.next_steps import cause_and_cure, finding_in_ui_terms
 from video_pipeline.defs.outlines import Outline
 from video_pipeline.defs.partitions import follow_jobs
 from video_pipeline.defs.plain import plain
@@ -128,6 +128,9 @@ def import_assets(names: Names, outline: Outline, caller: Caller | None) -> dg.A
         if report.status in (ImportStatus.HELD, ImportStatus.REJECTED):
             reason = _why_not_in_force(report)
             raise runs.failure_on_purpose(context.instance, context.run.run_id, reason, dict(of_file.metadata or {}))
+        for finding in report.findings:
+            if finding.action == Action.HOLD_CLIPS:
+                context.log.warning(plain(finding_in_ui_terms(finding.reason)))
         if waits:
             context.log.warning(plain(f"No clips are bought for now. {cause_and_cure(waits)}"))
         yield from (of_products, row_check, of_jobs)
@@ -137,9 +140,9 @@ def import_assets(names: Names, outline: Outline, caller: Caller | None) -> dg.A
 
 def _why_not_in_force(report: ImportReport) -> str:
     grave = next(each for each in report.findings if each.action in (Action.STOP_IMPORT, Action.HOLD_IMPORT))
-    is_held = report.status == ImportStatus.HELD
-    next_step = "If it is right, launch confirm_video_jobs." if is_held else "Correct the file, and import again."
-    return f"Import {report.import_id} is {report.status}; the one before stays in force: {grave.reason}\n{next_step}"
+    reason = finding_in_ui_terms(grave.reason)
+    said = f"Import {report.import_id} is {report.status}; the one before stays in force: {reason}"
+    return said if report.status == ImportStatus.HELD else f"{said}\nCorrect the file, and import again."
 
 
 def nightly_schedule(names: Names, outline: Outline) -> dg.ScheduleDefinition:

@@ -8,7 +8,7 @@ from typing import Any
 import dagster as dg
 
 from video_pipeline.ads.description import words_of
-from video_pipeline.defs.next_steps import launchpad_links, next_step
+from video_pipeline.defs.next_steps import finding_in_ui_terms, launchpad_links, next_step
 from video_pipeline.errors import PipelineError
 from video_pipeline.imports.report import REPORT_COLUMNS, ImportReport, by_cause
 from video_pipeline.media.children import run_in_child
@@ -75,6 +75,11 @@ def video_metadata(job: Lineage, pipeline: Pipeline) -> dict[str, Any]:
 
 def raw_import_metadata(report: ImportReport, report_uri: str) -> dict[str, Any]:
     gravest_first = [finding for group in by_cause(report.findings) for finding in group[:20]][:_FINDINGS_SHOWN]
+    findings = [
+        {name: _cell(getattr(finding, name)) for name in REPORT_COLUMNS}
+        | {"reason": finding_in_ui_terms(finding.reason)}
+        for finding in gravest_first
+    ]
     return {
         "import_id": report.import_id,
         "status": report.status,
@@ -85,7 +90,7 @@ def raw_import_metadata(report: ImportReport, report_uri: str) -> dict[str, Any]
         "encoding": report.file.encoding,
         "dagster/row_count": report.file.rows,
         "finding_count": len(report.findings),
-        "findings": _table([{n: _cell(getattr(f, n)) for n in REPORT_COLUMNS} for f in gravest_first], REPORT_COLUMNS),
+        "findings": _table(findings, REPORT_COLUMNS),
         "report": dg.MetadataValue.path(report_uri),
         **({"corrects_import_id": report.corrects_import_id} if report.corrects_import_id else {}),
     }

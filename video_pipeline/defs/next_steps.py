@@ -8,7 +8,7 @@ import yaml
 
 from video_pipeline.defs.names import Names
 from video_pipeline.queue.states import State
-from video_pipeline.reports.advice import Remedy, advice_for
+from video_pipeline.reports.advice import Remedy, advice_for, confirming_by
 from video_pipeline.reports.lineage import Lineage
 from video_pipeline.reports.waits import Cause, Wait
 
@@ -27,6 +27,10 @@ _CURES = {
 
 def cause_and_cure(waits: Sequence[Wait]) -> str:
     return "\n".join(f"{wait.reason} {_CURES[wait.cause]}" for wait in waits)
+
+
+def finding_in_ui_terms(reason: str) -> str:
+    return confirming_by("launch confirm_video_jobs", reason)
 
 
 def import_first(names: Names) -> str:

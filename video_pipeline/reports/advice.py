@@ -1,5 +1,6 @@
 """The next step for a job that waits for a person. Each interface words the remedies in its own terms."""
 
+import re
 from enum import Enum
 from shlex import quote
 from typing import NamedTuple
@@ -30,6 +31,7 @@ class Advice(NamedTuple):
     """Each remedy, and what it is for."""
 
 
+_RUN_CONFIRM = re.compile(r"run `video-pipeline confirm[^`]*`")
 _RETRY = Advice(None, {Remedy.RETRY: "To try again"})
 _SEND_UNCHANGED = {Remedy.RETRY: "To send it unchanged"}
 _COLLECT = Advice(
@@ -68,6 +70,11 @@ _ADVICE: dict[str, Advice] = {
 
 def advice_for(state: str, error_class: str | None) -> Advice | None:
     return _ADVICE.get(error_class or "", _RETRY) if state == State.NEEDS_ATTENTION else _ADVICE.get(state)
+
+
+def confirming_by(action: str, reason: str) -> str:
+    """A hold's finding is stored with the terminal's command. This names another way, such as "press Confirm"."""
+    return _RUN_CONFIRM.sub(action, reason)
 
 
 def next_step(key: str, catalog: str, product_id: str, state: str, error_class: str | None) -> str | None:

@@ -25,6 +25,7 @@ _templates = Environment(
 _templates.filters.update(
     counted=counted,
     dollars=wording.money,
+    finding=wording.finding,
     price=price_of,
     moment=wording.moment,
     number="{:,}".format,

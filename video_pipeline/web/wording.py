@@ -9,6 +9,7 @@ from video_pipeline.money import dollars, to_the_cent
 from video_pipeline.providers.contract import ErrorClass
 from video_pipeline.queue.shown_prices import SEPARATOR
 from video_pipeline.queue.states import State
+from video_pipeline.reports.advice import confirming_by
 from video_pipeline.reports.backlog import View
 from video_pipeline.reports.stages import Stage
 
@@ -92,6 +93,10 @@ def sentence(text: str) -> str:
 def without_digests(finding: str) -> str:
     """A finding on copy names its text by a digest, which tells a reader nothing."""
     return re.sub(r" \(text [0-9a-f]{8}\)", "", finding)
+
+
+def finding(reason: str) -> str:
+    return sentence(confirming_by("press Confirm", reason))
 
 
 def person(actor: str | None) -> str:

@@ -45,6 +45,20 @@ def test_a_run_finds_its_job_even_if_the_plan_has_lost_its_name_since_the_locati
     assert build_definitions(sqlite_shop.plan_file).resolve_job_def("shop_import")
 
 
+@pytest.mark.parametrize(
+    ("edit", "purpose"), [({"prompt": "A film of {{ product.name }}."}, "buy them"), ({"review": "manual"}, "go ahead")]
+)
+def test_a_hold_names_the_job_that_confirms_it_and_not_the_command(dagster, edit, purpose):
+    shop = dagster.shop.stock(3)
+    shop.plan.update(holds={"replaced_clips": 0}, destinations={})
+    shop.run()
+    shop.template.update(edit)
+
+    said = dagster.said(dagster.import_())
+
+    assert f"or launch confirm_video_jobs to {purpose}" in said and "video-pipeline" not in said
+
+
 def test_the_assets_show_a_confirmed_import_and_one_from_the_terminal_in_force(dagster):
     shop = dagster.shop.stock(30)
     shop.plan["budget"] = {"clips_per_day": 0}
@@ -52,8 +66,10 @@ def test_the_assets_show_a_confirmed_import_and_one_from_the_terminal_in_force(d
     dagster.tick()
     assert dagster.latest("video_jobs")["import_id"] == 1
     shop.stock(2).products[0]["price"] = "free"
-    assert "launch confirm_video_jobs" in dagster.said(dagster.import_())
+    said = dagster.said(dagster.import_())
     dagster.tick()
+    for text in (said, dagster.latest("raw_import")["findings"].records[0].data["reason"]):
+        assert "or launch confirm_video_jobs if they are really gone" in text and "video-pipeline" not in text
     assert dagster.latest("raw_import")["status"] == "held"
 
     assert dagster.operate("confirm").success

@@ -123,6 +123,11 @@ def test_the_overview_shows_spend_and_each_cure_asks_before_it_buys(sqlite_world
     expect(page.get_by_role("status")).to_contain_text("Released")
     assert shop.states() == {"ready": 3}
 
+    shop.products = [shop.products[0] | {"sku": "NEW"}]
+    shop.import_()
+    page.reload()
+    expect(needs).to_contain_text("Import the whole file, or press Confirm if they are really gone.")
+
 
 @pytest.mark.parametrize(
     ("fault", "evidence", "cure"),
