@@ -1,18 +1,19 @@
 """DINOv2-small, a vision transformer, in NumPy. PyTorch would add gigabytes to the install."""
 
+import json
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from safetensors.numpy import load_file
 
 Floats = NDArray[np.float32]
 
 PATCH_SIDE = 14
 _LAYERS, _HEADS, _WIDTH = 12, 6, 384
 _TRAINED_GRID_SIDE = 37
+_LENGTH_BYTES = 8
 _PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _PIXEL_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
@@ -28,7 +29,7 @@ class Features(NamedTuple):
 
 class Network:
     def __init__(self, weights: Path) -> None:
-        self._weights: dict[str, Floats] = load_file(weights)
+        self._weights: dict[str, Floats] = _mapped(weights)
 
     def features(self, picture: Image.Image) -> Features:
         """Of an RGB picture whose sides are multiples of `PATCH_SIDE`."""
@@ -81,6 +82,18 @@ class Network:
         centred = tokens - tokens.mean(axis=1, keepdims=True)
         scaled: Floats = centred / np.sqrt((centred * centred).mean(axis=1, keepdims=True) + 1e-6)
         return scaled * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
+
+
+def _mapped(path: Path) -> dict[str, Floats]:
+    """The tensors of a safetensors file. Its library copies them to the heap, where an idle child would keep them."""
+    data = np.asarray(np.memmap(path, np.uint8, "r"))
+    header_end = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES].tobytes(), "little")
+    header, body = json.loads(data[_LENGTH_BYTES:header_end].tobytes()), data[header_end:]
+    del header["__metadata__"]
+    return {
+        name: body[slice(*tensor["data_offsets"])].view("<f4").reshape(tensor["shape"])
+        for name, tensor in header.items()
+    }
 
 
 def _gelu(values: Floats) -> Floats:
