@@ -6,8 +6,8 @@ from PIL import Image, ImageChops
 from video_pipeline.likeness.network import PATCH_SIDE, Floats
 from video_pipeline.likeness.views import Indexes
 
-# Differences in CIELAB, where about 2 is just visible. The first is of single patches, after allowing for the light.
-_MOST_DIFFERENCE, _MOST_LIGHTNESS_DIFFERENCE = 12, 23
+# In CIELAB, where about 2 is just visible. It is of single patches, after allowing for the light.
+_MOST_DIFFERENCE = 11
 # So a change must reach 30% of the patches, which a shadow or a reflection seldom does.
 _PERCENTILE = 70
 # What light may do, as logarithms of the factor on the levels.
@@ -16,20 +16,18 @@ _WARMER = np.array([1, 0, -1])
 # Keeps noise in the blacks from counting as a large factor.
 _BLACK_LEVEL = 10
 # In pixels. With coarser steps, the edge of a narrow, vivid product would count as another colour.
-_SLIPS = (-6, -3, 0, 3, 6)
+_SLIP_STEP = 3
 _XYZ_OF_RGB = np.array([[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0178, 0.1095, 0.8728]])
 
 
-def colour_change(original: Image.Image, laid_over: Image.Image, patches: Indexes) -> float:
-    """In these patches of two aligned pictures. 1 is the most that is allowed."""
+def colour_change(original: Image.Image, laid_over: Image.Image, patches: Indexes, slack: int) -> float:
+    """In these patches of two pictures that are aligned to within `slack` pixels. 1 is the most that is allowed."""
     before, after = _patch_colours(original)[patches], _patch_colours(laid_over)[patches]
     expected = _lab(_relit(before, after))
-    # The pictures may be half a patch apart, so each colour is looked for around its place.
-    slipped = (ImageChops.offset(laid_over, across, down) for down in _SLIPS for across in _SLIPS)
+    slips = range(-slack, slack + 1, _SLIP_STEP)
+    slipped = (ImageChops.offset(laid_over, across, down) for down in slips for across in slips)
     differences = [np.linalg.norm(_lab(_patch_colours(each)[patches]) - expected, axis=1) for each in slipped]
-    difference = np.percentile(np.min(differences, axis=0), _PERCENTILE)
-    lightness_difference = abs(np.median(_lab(after)[:, 0]) - np.median(_lab(before)[:, 0]))
-    return float(max(difference / _MOST_DIFFERENCE, lightness_difference / _MOST_LIGHTNESS_DIFFERENCE))
+    return float(np.percentile(np.min(differences, axis=0), _PERCENTILE) / _MOST_DIFFERENCE)
 
 
 def _patch_colours(picture: Image.Image) -> Floats:

@@ -9,81 +9,87 @@ from PIL import Image
 
 from video_pipeline.ads.subject import find_in_frames, find_in_picture
 from video_pipeline.likeness.colour import colour_change
-from video_pipeline.likeness.judgement import Judgement, Sighting, judgement_of
-from video_pipeline.likeness.network import Floats, Network
+from video_pipeline.likeness.judgement import RECOGNISED, Judgement, Sighting, judgement_of
+from video_pipeline.likeness.network import Network
+from video_pipeline.likeness.overlay import Overlay
+from video_pipeline.likeness.swaps import shows_stand_in
 from video_pipeline.likeness.views import Indexes, Move, View
 from video_pipeline.media.decoding import CorruptVideo, display_size, open_video, quarter_turns
 from video_pipeline.media.images import decode_opaque, scaled_into
 
 JUDGING_MEGABYTES = 250
-# These four decide the time that a clip takes: about 0.6 ms for each patch.
-_FRAMES, _MOST_SECOND_LOOKS = 8, 3
-_PATCHES, _CLOSE_UP_PATCHES = 140, 280
+# A look with the network takes about 0.6 ms for each patch. The picture needs one, and each frame at most one.
+_FRAMES, _PATCHES = 8, 140
 _LONGEST_SIDE = 640
-# Outside this range of resemblance, a second look would not change the answer.
-_CLEARLY_UNLIKE, _CLEARLY_LIKE = 0.45, 0.87
-# A product that has turned cannot be laid over its picture, so the first look still counts. It flatters look-alikes.
-_FIRST_LOOK_DISCOUNT = 0.04
+# With this share of its patches intact, a frame shows the product. Props and background can make up a smaller share.
+_ENOUGH_INTACT = 0.4
+# What a smaller share adds to the resemblance that the network finds, which a hand or a new background lowers.
+_INTACT_WEIGHT = 0.3
+# In pixels: how far out of line an overlay may be when it rests on detail, and when it rests on the network.
+_FINE_SLACK, _COARSE_SLACK = 3, 6
 # In levels of 255, as the standard deviation over the frame.
 _BLANK_CONTRAST = 2
 
 
 def judge_clip(clip: Path, seconds: float, picture: bytes, weights: Path) -> Judgement:
-    product = _Product(picture, Network(weights))
-    # The end matters most, so it has the first claim on the second looks.
-    latest_first = [product.look_for(frame, time) for time, frame in reversed(list(_sample(clip, seconds)))]
-    return judgement_of(latest_first[::-1])
+    product = Product(picture, Network(weights))
+    return judgement_of([product.look_for(frame, time) for time, frame in _sample(clip, seconds)])
 
 
-class _Product:
+class Product:
+    """Follows the product from frame to frame by its detail, and asks the network where that fails."""
+
     def __init__(self, data: bytes, network: Network) -> None:
         picture = scaled_into(decode_opaque(data, _LONGEST_SIDE), (_LONGEST_SIDE, _LONGEST_SIDE))
-        subject = find_in_picture(picture.size, picture).box
-        self._original = View.around(subject, picture, _PATCHES, network)
-        self._close_up = View.around(subject, picture, _CLOSE_UP_PATCHES, network)
-        self._network, self._second_looks_left = network, _MOST_SECOND_LOOKS
+        self._original = View.around(find_in_picture(picture.size, picture).box, picture, _PATCHES, network)
+        self._network = network
+        self._last_seen: Overlay | None = None
 
     def look_for(self, frame: Image.Image, seconds: float) -> Sighting:
+        if self._last_seen:
+            followed = Overlay.of(frame, self._original, self._last_seen.move)
+            if followed.intact_share >= _ENOUGH_INTACT:
+                return self._found_by_detail(seconds, followed)
+
         seen = View.around(find_in_frames(frame.size, [frame]).box, frame, _PATCHES, self._network)
-        nearest = max(self._original, self._close_up, key=lambda view: _resemblance(view, seen))
-        resemblance, colour = _resemblance(nearest, seen), 0.0
-        move = Move.between(nearest, seen)
-        if move and (visible := self._visible(frame, move)).size:
-            laid_over = move.undone(frame, self._original)
-            colour = colour_change(self._original.pixels, laid_over, self._uncovered(visible, seen, move))
-            if _CLEARLY_UNLIKE < resemblance < _CLEARLY_LIKE and self._second_looks_left:
-                self._second_looks_left -= 1
-                resemblance = max(resemblance - _FIRST_LOOK_DISCOUNT, self._resemblance_in_place(laid_over, visible))
+        resemblance = _resemblance(self._original, seen)
+        if move := Move.between(self._original, seen):
+            overlay = Overlay.of(frame, self._original, move)
+            if overlay.intact_share >= _ENOUGH_INTACT:
+                return self._found_by_detail(seconds, overlay)
+            resemblance = min(resemblance + _INTACT_WEIGHT * overlay.intact_share, 1)
+            if resemblance >= RECOGNISED and overlay.visible.size:
+                return self._found_by_network(seconds, overlay, seen, resemblance)
+
         is_blank = bool(np.asarray(frame.convert("L")).std() < _BLANK_CONTRAST)
-        kinship = float(self._original.features.whole @ seen.features.whole)
-        return Sighting(seconds, resemblance, kinship, colour, is_blank, seen.features.whole)
+        stand_in = seen.features.whole if shows_stand_in(frame, seen, self._original, self._last_seen) else None
+        return Sighting(seconds, resemblance, is_blank=is_blank, stand_in=stand_in)
 
-    def _visible(self, frame: Image.Image, move: Move) -> Indexes:
-        product = self._original.product
-        return product[move.keeps_in(frame, self._original.centres[product])]
+    def _found_by_detail(self, seconds: float, overlay: Overlay) -> Sighting:
+        self._last_seen = overlay
+        resemblance = float(np.interp(overlay.intact_share, (0, 1), (RECOGNISED, 1)))
+        colour = colour_change(self._original.pixels, overlay.pixels, overlay.intact, _FINE_SLACK)
+        return Sighting(seconds, resemblance, colour)
 
-    def _uncovered(self, visible: Indexes, seen: View, move: Move) -> Indexes:
-        """The half that is best recognised at its place in the frame, which leaves out what a hand covers."""
-        places = move.of(self._original.centres[visible])
+    def _found_by_network(self, seconds: float, overlay: Overlay, seen: View, resemblance: float) -> Sighting:
+        """As when the product has turned, so that its detail no longer fits the picture."""
+        self._last_seen = overlay
+        colour = colour_change(self._original.pixels, overlay.pixels, self._uncovered(overlay, seen), _COARSE_SLACK)
+        return Sighting(seconds, resemblance, colour)
+
+    def _uncovered(self, overlay: Overlay, seen: View) -> Indexes:
+        """The half that the network best recognises at its place in the frame, which leaves out what a hand covers."""
+        places = overlay.move.of(self._original.centres[overlay.visible])
         is_near = abs(places[:, None] - seen.centres) < seen.patch_width
-        alike = (self._original.features.patches[visible] @ seen.features.patches.T * is_near).max(axis=1)
-        uncovered: Indexes = visible[alike >= np.median(alike)]
+        alike = (self._original.features.patches[overlay.visible] @ seen.features.patches.T * is_near).max(axis=1)
+        uncovered: Indexes = overlay.visible[alike >= np.median(alike)]
         return uncovered
-
-    def _resemblance_in_place(self, laid_over: Image.Image, visible: Indexes) -> float:
-        """With the camera's move undone, the product's own parts are where they were, and a look-alike's are not."""
-        alike = (self._original.features.patches * self._network.features(laid_over).patches).sum(axis=1)
-        return _mean_of_best(alike[visible], 0.25)
 
 
 def _resemblance(original: View, seen: View) -> float:
     """How well the product's patches are matched anywhere in the frame. Half may be covered or out of view."""
-    alike = original.features.patches[original.product] @ seen.features.patches.T
-    return _mean_of_best(alike.max(axis=1), 0.5)
-
-
-def _mean_of_best(values: Floats, share: float) -> float:
-    return float(np.sort(values)[-int(share * len(values)) - 1 :].mean())
+    alike = (original.features.patches[original.product] @ seen.features.patches.T).max(axis=1)
+    return float(alike[alike >= np.median(alike)].mean())
 
 
 def _sample(clip: Path, seconds: float) -> Iterator[tuple[float, Image.Image]]:

@@ -8,17 +8,15 @@ import numpy as np
 
 from video_pipeline.likeness.network import Floats
 
-VERSION = "dinov2-small/1"
+VERSION = "dinov2-small/2"
 """Raise the number when the same clip would get another score."""
 PASS_MARK = 0.5
 
-# Resemblances. A higher one holds more clips that hide part of the product, and a lower one lets look-alikes pass.
-_RECOGNISED, _RECOGNISED_IN_PASSING = 0.775, 0.72
-# Under this kinship, a frame shows something else altogether, as a cutaway does.
-_SAME_KIND = 0.47
+# A higher resemblance holds more clips in which the product has turned, and a lower one lets look-alikes pass.
+RECOGNISED = 0.83
 _FEWEST_SIGHTINGS = 3
 # Two frames that are this alike show one thing, rather than a movement or a cut.
-_STEADY = 0.93
+_STEADY = 0.9
 
 
 class Sighting(NamedTuple):
@@ -27,12 +25,11 @@ class Sighting(NamedTuple):
     seconds: float
     resemblance: float
     """Of the product's parts, from 0 to 1."""
-    kinship: float
-    """How far the frame as a whole shows that kind of thing, from 0 to 1."""
-    colour_change: float
+    colour_change: float = 0
     """1 is the most that is allowed."""
-    is_blank: bool
-    look: Floats
+    is_blank: bool = False
+    stand_in: Floats | None = None
+    """The look of a thing that the frame shows in the product's stead."""
 
 
 class Judgement(NamedTuple):
@@ -58,7 +55,7 @@ def judgement_of(sightings: Sequence[Sighting]) -> Judgement:
 
 def _marks(sightings: Sequence[Sighting]) -> Iterator[_Mark]:
     best_first = sorted(sightings, key=lambda frame: -frame.resemblance)
-    if best_first[_FEWEST_SIGHTINGS - 1].resemblance < _RECOGNISED:
+    if best_first[_FEWEST_SIGHTINGS - 1].resemblance < RECOGNISED:
         yield _Mark(_shape_score(best_first[-1]), best_first[-1], "little of the clip shows the product in the picture")
         return
 
@@ -68,17 +65,20 @@ def _marks(sightings: Sequence[Sighting]) -> Iterator[_Mark]:
 
     for pair in pairwise(sightings):
         worse, better = sorted(pair, key=lambda frame: frame.resemblance)
-        if min(worse.kinship, better.kinship) > _SAME_KIND and worse.look @ better.look > _STEADY:
-            score = _shape_score(better, _RECOGNISED_IN_PASSING)
-            yield _Mark(score, worse, "for a while, something similar stands in for the product")
+        if _show_one_stand_in(worse, better):
+            yield _Mark(_shape_score(better), worse, "for a while, something else stands in for the product")
 
     # One frame in mid-clip may catch a flash or a hand.
-    recognised = [frame for frame in sightings if frame.resemblance >= _RECOGNISED]
+    recognised = [frame for frame in sightings if frame.resemblance >= RECOGNISED]
     second_worst = sorted(recognised, key=lambda frame: frame.colour_change)[-2:][:1]
     for frame in (*second_worst, *recognised[-1:]):
         score = float(np.interp(frame.colour_change, (0, 1, 3), (1, PASS_MARK, 0)))
         yield _Mark(score, frame, "the product's colour differs from the picture")
 
 
-def _shape_score(frame: Sighting, least: float = _RECOGNISED) -> float:
-    return float(np.interp(frame.resemblance, (0.2, least, 1), (0, PASS_MARK, 1)))
+def _show_one_stand_in(one: Sighting, other: Sighting) -> bool:
+    return one.stand_in is not None and other.stand_in is not None and bool(one.stand_in @ other.stand_in > _STEADY)
+
+
+def _shape_score(frame: Sighting) -> float:
+    return float(np.interp(frame.resemblance, (0.2, RECOGNISED, 1), (0, PASS_MARK, 1)))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from video_pipeline.ads.geometry import Rect
-from video_pipeline.likeness.network import PATCH_SIDE, Features, Network
+from video_pipeline.likeness.network import PATCH_SIDE, Features, Floats, Network
 
 Points = NDArray[np.complex128]
 Indexes = NDArray[np.intp]
@@ -64,15 +64,19 @@ class Move(NamedTuple):
 
     @classmethod
     def between(cls, original: View, seen: View) -> Self | None:
-        """The move on which most matching patches agree. None if hardly any match."""
+        """From the patches that the network finds most like each other. It may be half a patch out."""
         alike = original.features.patches @ seen.features.patches.T
         partners = alike.argmax(axis=1)
         mutual = np.flatnonzero(alike.argmax(axis=0)[partners] == np.arange(len(partners)))
-        if len(mutual) < 3:
-            return None
-        before, after = original.centres[mutual], seen.centres[partners[mutual]]
         weights = np.sqrt(original.features.attention[mutual]) * alike[mutual, partners[mutual]] ** 4
-        weights = weights * _agreeing(before, after, weights, seen.patch_width)
+        return cls.fitting(original.centres[mutual], seen.centres[partners[mutual]], weights, seen.patch_width)
+
+    @classmethod
+    def fitting(cls, before: Points, after: Points, weights: Floats, tolerance: float) -> Self | None:
+        """The move on which most of these pairs of points agree. None if there are too few to tell."""
+        if len(before) < 3:
+            return None
+        weights = weights * _agreeing(before, after, weights, tolerance)
         middle_before, middle_after = np.average(before, weights=weights), np.average(after, weights=weights)
         before, after = before - middle_before, after - middle_after
         factor = (weights * after * before.conj()).sum() / (weights * abs(before) ** 2).sum()
@@ -97,7 +101,7 @@ class Move(NamedTuple):
         return (moved.real > 0) & (moved.real < frame.width) & (moved.imag > 0) & (moved.imag < frame.height)
 
 
-def _agreeing(before: Points, after: Points, weights: NDArray[np.float32], tolerance: float) -> NDArray[np.bool_]:
+def _agreeing(before: Points, after: Points, weights: Floats, tolerance: float) -> NDArray[np.bool_]:
     """Any two matches propose a move. These are the matches that fit the best proposal."""
     pairs = np.transpose(np.triu_indices(len(before), 1))
     first, second = pairs[:: len(pairs) // _MOVES_TRIED + 1].T[..., None]

@@ -59,13 +59,12 @@ def test_other_weights_are_refused(tmp_path):
 
 
 FRAMES = {
-    # The resemblance, the kinship, the colour change, and which of several looks it has.
-    "P": (0.95, 0.9, 0.2, 0),
-    "r": (0.95, 0.9, 2.0, 0),
-    "x": (0.3, 0.2, 2.0, 1),
-    "s": (0.65, 0.6, 0.2, 2),
-    "h": (0.65, 0.6, 0.2, 3),
-    " ": (0.1, 0.0, 0.0, 4),
+    "P": Sighting(0, 0.95, colour_change=0.2),
+    "r": Sighting(0, 0.95, colour_change=2),
+    "x": Sighting(0, 0.3),
+    "s": Sighting(0, 0.65, stand_in=np.array([1, 0])),
+    "h": Sighting(0, 0.65, stand_in=np.array([0, 1])),
+    " ": Sighting(0, 0.1, is_blank=True),
 }
 
 
@@ -79,6 +78,7 @@ FRAMES = {
         pytest.param("PPPPPPPs", "by the end", 7, id="a late morph"),
         pytest.param("PPPPPPs ", "by the end", 6, id="a morph before a fade"),
         pytest.param("PPPssPPP", "stands in", 3, id="a look-alike"),
+        pytest.param("PPPsxPPP", None, None, id="a look-alike in one frame"),
         pytest.param("PPPPPPPr", "colour", 7, id="a late recolouring"),
         pytest.param("PPrrPPPP", "colour", 2, id="a passing recolouring"),
         pytest.param("PxxxxxxP", "little of the clip", 6, id="hardly there"),
@@ -86,12 +86,7 @@ FRAMES = {
     ],
 )
 def test_what_the_frames_add_up_to(frames, doubt, worst):
-    sightings = [
-        Sighting(seconds, *FRAMES[frame][:3], frame == " ", np.eye(5)[FRAMES[frame][3]])
-        for seconds, frame in enumerate(frames)
-    ]
-
-    judgement = judgement_of(sightings)
+    judgement = judgement_of([FRAMES[frame]._replace(seconds=seconds) for seconds, frame in enumerate(frames)])
 
     assert (judgement.score < PASS_MARK) == bool(judgement.doubt) == bool(doubt)
     if doubt:
@@ -105,4 +100,4 @@ def test_a_narrow_product_that_is_slightly_out_of_line_keeps_its_colour(colour, 
     seen.paste(colour, (24, 0, 38, 70))
     on_the_product = np.flatnonzero(np.isin(np.arange(25) % 5, (1, 2)))
 
-    assert (colour_change(original, seen, on_the_product) < 1) == is_allowed
+    assert (colour_change(original, seen, on_the_product, slack=3) < 1) == is_allowed
