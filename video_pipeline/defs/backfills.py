@@ -7,6 +7,7 @@ from dagster._core.definitions.assets.graph.asset_graph_subset import AssetGraph
 from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus, PartitionBackfill
 
 from video_pipeline.db.database import Database
+from video_pipeline.defs import outbox
 from video_pipeline.defs.names import Names
 from video_pipeline.reports.explanations import successor_keys
 
@@ -45,14 +46,18 @@ def that_import(instance: dg.DagsterInstance, names: Names) -> list[PartitionBac
 
 
 def follow_replacements(instance: dg.DagsterInstance, database: Database, names: Names) -> None:
-    """Point each backfill that imports at the successors of its replaced keys, which must have partitions by now.
+    """Point each backfill that imports at the successors of its replaced keys.
 
     The daemon may write back a backfill that it had read before, so the sensor does this again on each tick.
     """
     for backfill in that_import(instance, names):
         with database.read() as tx:
             successors = successor_keys(tx, names.catalog, keys_in(instance, backfill))
-        if successors:
+            if not successors:
+                continue
+            registered = outbox.registered_keys(tx, names.catalog)
+        # A key without a partition would fail the backfill, and another import may have come just now.
+        if all(key in registered for key in successors.values() if key):
             _replace_keys(instance, backfill.backfill_id, names, successors)
 
 

@@ -5,7 +5,7 @@ import json
 import dagster as dg
 import pytest
 
-from video_pipeline.defs import outbox, runs
+from video_pipeline.defs import backfills, outbox, runs
 from video_pipeline.operations import resolving
 from video_pipeline.operations.job_filter import JobFilter
 from video_pipeline_tests.defs.location import NAMES, VIDEO, Location
@@ -67,6 +67,9 @@ def test_a_backfill_that_imports_goes_on_with_the_successors_of_its_keys(dagster
     backfill = dagster.start_backfill([renamed, kept, removed], "video_jobs")
     shop.products[0]["name"] = shop.products[2]["name"] = "Renamed"
     shop.products.pop()
+    shop.import_()
+    backfills.follow_replacements(dagster.instance, shop.pipeline.database, NAMES)
+    assert dagster.keys_in(backfill) == {renamed, kept, removed}, "the successors have no partitions yet"
 
     dagster.import_()
 
