@@ -61,7 +61,9 @@ _TROUBLES: dict[str, Trouble] = {
     ErrorClass.OUTAGE: Trouble("The provider does not answer"),
     ErrorClass.NO_WEIGHTS: Trouble("The likeness check lacks its model, which an engineer has to provide"),
     ErrorClass.INVALID_REQUEST: Trouble("The provider refused the request; its template may need correcting"),
-    ErrorClass.MODERATED: Trouble("The provider's moderation refused the prompt or the picture"),
+    ErrorClass.MODERATED: Trouble(
+        "The provider's moderation refused the prompt or the picture, which may need changing"
+    ),
     ErrorClass.GENERATION_FAILED: Trouble("The provider failed to make the clip"),
     ErrorClass.POLL_FAILED: _UNCOLLECTED,
     ErrorClass.NO_OUTPUT: _UNCOLLECTED,

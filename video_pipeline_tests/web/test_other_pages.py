@@ -85,6 +85,8 @@ def test_a_link_without_the_token_asks_for_it_and_the_video_plays_and_seeks_from
     assert (part.status, part.body()) == (206, VIDEO[9:100])
     page.get_by_role("link", name="Overview").click()
     expect(page.locator(".headline")).to_have_text("1 of 1 video finished")
+    page.get_by_role("link", name="Finished").click()
+    wait_until(lambda: page.locator(".poster img").evaluate("img => img.naturalWidth"), 30)
 
 
 def test_the_overview_shows_spend_and_each_cure_asks_before_it_buys(sqlite_world, visit):
