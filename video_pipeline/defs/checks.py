@@ -7,8 +7,10 @@ import dagster as dg
 from video_pipeline.defs.import_events import report_check
 from video_pipeline.defs.names import Names
 from video_pipeline.defs.next_steps import cause_and_cure
+from video_pipeline.defs.parked import NOTHING_PARKED, nothing_parked
 from video_pipeline.defs.plain import plain
 from video_pipeline.defs.resources import PipelineResource
+from video_pipeline.pipeline import Pipeline
 from video_pipeline.reports.status import queue_status
 from video_pipeline.reports.waits import Wait, Waits
 
@@ -38,12 +40,14 @@ def health_checks(names: Names) -> dg.AssetChecksDefinition:
             dg.AssetCheckSpec(
                 _CAN_BUY, asset=asset, description="Fails while a key, credit, budget or pause stops buying."
             ),
+            dg.AssetCheckSpec(NOTHING_PARKED, asset=asset, description="Lists the jobs that only a person can move."),
         ],
     )
     def health(config: HealthLimits, video_pipeline: PipelineResource) -> Iterator[dg.AssetCheckResult]:
         with video_pipeline.open() as pipeline, pipeline.database.read() as tx:
             status, waits = queue_status(tx, names.catalog), Waits(tx, names.catalog).of()
-        yield _can_buy(names, waits)
+            parked = nothing_parked(tx, pipeline.store, names)
+        yield from (_can_buy(names, waits), parked)
         values = (status.unknown_submits, round(status.queue_age_seconds / 3600, 2), status.review_backlog)
         for name, value in zip(_DESCRIPTIONS, values, strict=True):
             yield dg.AssetCheckResult(
@@ -60,11 +64,25 @@ def health_checks(names: Names) -> dg.AssetChecksDefinition:
 def show_can_buy(instance: dg.DagsterInstance, names: Names, waits: list[Wait]) -> bool:
     """As soon as it changes, for which the hourly run is too slow. Returns whether a fault has just ended."""
     result = _can_buy(names, waits)
-    latest = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(names.asset("video_jobs"), _CAN_BUY))
-    shown = latest.evaluation if latest and isinstance(latest.evaluation, dg.AssetCheckEvaluation) else None
-    if not shown or shown.description != result.description:
-        report_check(instance, result)
+    shown = _show_if_changed(instance, result)
     return bool(shown and shown.severity == dg.AssetCheckSeverity.ERROR and result.severity != shown.severity)
+
+
+def show_parked(instance: dg.DagsterInstance, pipeline: Pipeline, names: Names) -> None:
+    """At the end of each run, since the sensor requests one whenever a job is parked or freed."""
+    with pipeline.database.read() as tx:
+        result = nothing_parked(tx, pipeline.store, names)
+    _show_if_changed(instance, result)
+
+
+def _show_if_changed(instance: dg.DagsterInstance, result: dg.AssetCheckResult) -> dg.AssetCheckEvaluation | None:
+    """Returns what was shown before."""
+    assert result.asset_key and result.check_name
+    latest = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(result.asset_key, result.check_name))
+    shown = latest.evaluation if latest and isinstance(latest.evaluation, dg.AssetCheckEvaluation) else None
+    if not shown or (shown.description, shown.metadata) != (result.description, result.metadata):
+        report_check(instance, result)
+    return shown
 
 
 def _can_buy(names: Names, waits: list[Wait]) -> dg.AssetCheckResult:

@@ -61,7 +61,7 @@ def video_metadata(job: Lineage, pipeline: Pipeline) -> dict[str, Any]:
         "import_source": made.source,
         "imported_at": dg.MetadataValue.timestamp(made.imported_at),
         "row": made.row,
-        "attempts": _table(attempts, ("number", "take", *_ATTEMPT_FIELDS)),
+        "attempts": text_table(attempts, ("number", "take", *_ATTEMPT_FIELDS)),
         "snapshot": made.snapshot_hash,
         "request_hash": job.request_hash,
         "take": job.take,
@@ -90,7 +90,7 @@ def raw_import_metadata(report: ImportReport, report_uri: str) -> dict[str, Any]
         "encoding": report.file.encoding,
         "dagster/row_count": report.file.rows,
         "finding_count": len(report.findings),
-        "findings": _table(findings, REPORT_COLUMNS),
+        "findings": text_table(findings, REPORT_COLUMNS),
         "report": dg.MetadataValue.path(report_uri),
         **({"corrects_import_id": report.corrects_import_id} if report.corrects_import_id else {}),
     }
@@ -117,7 +117,7 @@ def _poster(job: Lineage, store: Store) -> Any:
     return dg.MetadataValue.md(f"![poster frame](data:image/jpeg;base64,{b64encode(jpeg).decode()})")
 
 
-def _table(rows: list[dict[str, Any]], columns: tuple[str, ...]) -> Any:
+def text_table(rows: list[dict[str, Any]], columns: tuple[str, ...]) -> Any:
     schema = dg.TableSchema([dg.TableColumn(name) for name in columns])
     return dg.MetadataValue.table([dg.TableRecord(row) for row in rows], schema)
 

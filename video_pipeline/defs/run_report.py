@@ -10,6 +10,7 @@ import dagster as dg
 from video_pipeline import __version__
 from video_pipeline.batching import batched
 from video_pipeline.defs import events, outbox, runs
+from video_pipeline.defs.checks import show_parked
 from video_pipeline.defs.import_events import JOB_SET_VERSION
 from video_pipeline.defs.metadata import NO_VIDEO, explanation_metadata, video_metadata
 from video_pipeline.defs.names import Names
@@ -67,6 +68,7 @@ class RunReport:
             # A job that was shown complete and has been rejected since keeps its news, for the next run.
             outbox.mark_reported(tx, {job_id: news[job_id] for job_id in news.keys() & unshown})
         self._say_what_waits(unfinished)
+        show_parked(self._context.instance, self._pipeline, self._names)
         if red:
             raise self._failure(red)
 
@@ -141,6 +143,8 @@ class RunReport:
         paragraphs = [f"No video for {len(red):,} of {counted(len(self._keys), 'partition')}."]
         for advice, (key, *others) in list(keys_by_advice.items())[:_EXAMPLES]:
             paragraphs.append(f"{key}{f' and {len(others):,} more' if others else ''}: {advice}")
+        if len(keys_by_advice) > _EXAMPLES:
+            paragraphs.append('For the others, open the partition and press "View all historical events".')
         return runs.failure_on_purpose(self._context.instance, self._context.run_id, "\n\n".join(paragraphs))
 
     def _provenance(self) -> dict[str, Any]:

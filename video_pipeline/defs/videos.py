@@ -20,6 +20,10 @@ _MILESTONES = {
     "materialize": (Milestone.IDLE, "Works until every clip is stored and captioned; fails if a job needs a person."),
 }
 _DESCRIPTION = "One verified video for each job. Materializing a finished one buys nothing."
+_WHY_RED = (
+    "To see why a partition is red, press **View logs** on its page. "
+    "The check [nothing_parked](video_jobs?view=checks&checkDetail=nothing_parked) lists the parked ones together."
+)
 _KEYS = {"keys": dg.Field([str], default_value=[], description="Job keys, for a run that has no partitions.")}
 
 
@@ -41,7 +45,7 @@ def video_definitions(names: Names) -> tuple[dg.AssetsDefinition, dg.JobDefiniti
         keys_by_output_name={"result": names.asset("video")},
         partitions_def=names.partitions,
         backfill_policy=dg.BackfillPolicy.multi_run(JOBS_AT_ONCE),
-        descriptions_by_output_name={"result": f"{_DESCRIPTION} {import_first(names)}"},
+        descriptions_by_output_name={"result": f"{_DESCRIPTION} {import_first(names)}\n\n{_WHY_RED}"},
         metadata_by_output_name={
             "result": column_schema(
                 uri="The video in our own storage",

@@ -106,7 +106,7 @@ def _next_product_ids(tx: Transaction, chosen: VideoFilter, after: str, most: in
         later = select(later_id.label("id")).where(later_id > walked[-1], *_of_locale_and_shape(chosen))
         if chosen.search:
             later = later.where(later_id.in_(products))
-        first, *others = (later.where(way) for way in _ways_to_be_in(chosen.stage, current))
+        first, *others = (later.where(way) for way in ways_to_be_in(chosen.stage, current))
         found += tx.scalars((first.union(*others) if others else first.distinct()).order_by("id").limit(most))
     return found[:most]
 
@@ -135,7 +135,7 @@ def _of_locale_and_shape(chosen: VideoFilter) -> list[ColumnElement[bool]]:
     return [_job[name] == value for name in ("locale", "aspect_ratio") if (value := getattr(chosen, name))]
 
 
-def _ways_to_be_in(stage: Stage | None, current: Mapping[str, int]) -> list[ColumnElement[bool]]:
+def ways_to_be_in(stage: Stage | None, current: Mapping[str, int]) -> list[ColumnElement[bool]]:
     """Conditions on jobs that each follow an index."""
     is_wanted = or_(false(), *(wanted_by(tables.video_job, *each) for each in current.items()))
     match stage:

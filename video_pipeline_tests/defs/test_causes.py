@@ -92,6 +92,10 @@ def test_a_red_partitions_next_step_is_a_job_that_cures_it(dagster, atlas):
     page = dagster.page(dagster.keys()[0])
     assert page["why"].startswith("moderated: ")
     assert page["next_step"].endswith("import again.\nTo send it unchanged, launch retry_video_jobs.")
+    check = dagster.check("nothing_parked")
+    [listed] = check.metadata["jobs"].records
+    assert not check.passed
+    assert listed.data == {"key": dagster.keys()[0], "why": page["why"], "next_step": page["next_step"]}
     atlas.refuse_prompts = lambda prompt: False
     dagster.operate("pause", reason="stocktaking")
 
@@ -99,6 +103,7 @@ def test_a_red_partitions_next_step_is_a_job_that_cures_it(dagster, atlas):
 
     dagster.settle()
     assert dagster.shop.states() == {"ready": 1} and "stocktaking" in dagster.page(dagster.keys()[0])["why"]
+    assert dagster.check("nothing_parked").passed
     for remedy in Remedy:
         job, config = launch_in(f"({launch_for(remedy, dagster.shop.jobs()[0]).address})")
         dg.validate_run_config(dagster.definitions.resolve_job_def(job), config)

@@ -233,6 +233,7 @@ def test_checks(dagster):
         "queue_age_hours": True,
         "review_backlog": False,
         "can_buy": True,
+        "nothing_parked": True,
     }
 
 

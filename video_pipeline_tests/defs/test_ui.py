@@ -89,7 +89,12 @@ def test_from_a_bad_key_through_billed_refusals_to_a_video_that_plays(sqlite_sho
         assert me.backfill("All") == "COMPLETED_FAILED" and len(runway.ledger) == 4
         assert re.search("every partition was selected: 3 paid clips.*retry_video_jobs", dagster.backfill_log())
 
+        me.go("/assets/shop/video")
+        me.page.get_by_role("link", name="nothing_parked").first.click()
+        expect(me.fact(first_red)).to_contain_text(re.compile("moderated.*launch retry_video_jobs", re.S))
         me.open_partition(first_red)
+        me.page.locator(f"[data-tooltip='{green}']").hover()
+        expect(me.page.locator("#tooltip-container")).to_have_text(green)
         me.press("View logs")
         me.sees("To send it unchanged, launch retry_video_jobs.")
         me.press("Done")
