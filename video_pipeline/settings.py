@@ -23,6 +23,12 @@ def _plain_address(url: str) -> str:
     return url.rstrip("/")
 
 
+def _web_address(url: str) -> str:
+    if not re.fullmatch(r"https?://[!-~]+", url.strip()):
+        raise ValueError("it must look like https://hooks.example.com/secret")
+    return url.strip()
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
@@ -32,6 +38,8 @@ class Settings(BaseSettings):
     plans: Path = Path("data")
     pages_url: Annotated[str, AfterValidator(_plain_address)] = "http://127.0.0.1:3001"
     shopify_url: Annotated[str, AfterValidator(_plain_address)] | None = None
+    webhook_url: Annotated[str, AfterValidator(_web_address)] | None = Field(default=None, repr=False)
+    keep_days: float | None = Field(default=None, ge=0)
     likeness_weights: Path | None = None
     allowed_hosts: Annotated[frozenset[str], NoDecode, BeforeValidator(_split_hosts)] = frozenset()
     # Too short, and a stalled database sends healthy submits to reconciliation;

@@ -10,6 +10,7 @@ from video_pipeline.ads.text import fallback
 from video_pipeline_tests.simulator import simulate
 from video_pipeline_tests.support.interleaving import run_machine
 from video_pipeline_tests.support.postgres import Postgres
+from video_pipeline_tests.support.quick_ads import drawing_no_ads
 from video_pipeline_tests.support.s3 import S3Server
 from video_pipeline_tests.support.shop import Shop
 from video_pipeline_tests.support.world import World
@@ -82,6 +83,12 @@ def sqlite_shop(tmp_path):
     shop = Shop(tmp_path)
     yield shop
     shop.close()
+
+
+@pytest.fixture
+def quick_ads():
+    with drawing_no_ads():
+        yield
 
 
 @pytest.fixture

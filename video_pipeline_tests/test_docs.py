@@ -20,6 +20,7 @@ SECTIONS = {
     "Top level": model.Plan,
     "A market": model.Market,
     "A template": model.Template,
+    "A fallback": model.Fallback,
     "A scene": model.Scene,
     "Captions": model.Captions,
     "A query": model.Query,
@@ -90,7 +91,8 @@ def test_every_command_and_option_exists(page):
         re.MULTILINE,
     ):
         name, *words = shlex.split(line.rstrip("\\"))
-        options = {option for parameter in commands[name].params for option in parameter.opts}
+        command = commands[name].commands[words[0]] if name == "db" else commands[name]
+        options = {option for parameter in command.params for option in parameter.opts}
         assert {word.strip("[]") for word in words if word.lstrip("[").startswith("--")} <= options | {"--help"}, line
 
 

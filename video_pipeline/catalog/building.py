@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from hashlib import sha256
 
@@ -23,14 +23,17 @@ from video_pipeline.catalog.pictures import (
 )
 from video_pipeline.catalog.platforms.platform import Platform
 from video_pipeline.catalog.prices.currencies import smallest_unit
-from video_pipeline.catalog.prices.pricing import Pricing
+from video_pipeline.catalog.prices.pricing import Offer, Pricing
 from video_pipeline.catalog.prices.unit_prices import unit_price
 from video_pipeline.catalog.problems import BadCell, finding
-from video_pipeline.catalog.product import Product, ProductStatus
+from video_pipeline.catalog.product import Price, Product, ProductStatus
 from video_pipeline.catalog.row import Row
 from video_pipeline.catalog.text import one_line, plain_text
 from video_pipeline.findings import Action, Finding
 from video_pipeline.plan.model import Market, Plan
+
+# Long enough for a weekly import. Much longer, and videos would be made for prices that change before their day.
+SALES_PREPARED_AHEAD = timedelta(days=14)
 
 
 @dataclass(slots=True, eq=False)
@@ -118,19 +121,23 @@ class Builder:
         shown = items.items_shown(family, product.image_url, self._base_url, self.doubtful_item_ids)
         try:
             offers = self._pricing.offers(family.head, family.on_sale or family.variants, tax_rate)
-            product.item_ids, price = items.with_price(shown, offers, self._now)
+            product.item_ids, price = self._priced(shown, offers, self._now)
         except BadCell as bad:
             candidate.report(bad.row, bad.field, bad.value, str(bad), on_bad_cell)
-            product.item_ids, product.price = items.listable_ids(shown), None
-            self.feed_ids.give(product, family, shown)
-            return
+            product.item_ids, price = items.listable_ids(shown), None
         self.feed_ids.give(product, family, shown)
-        if self._states_contents:
-            price = replace(price, per_unit=unit_price(price, [row for row in offers if row in shown] or offers))
         product.price = price
-        if not price.net and price.amount % smallest_unit(price.currency):
+        if price and not price.net and price.amount % smallest_unit(price.currency):
             reason = "the price has more decimals than its currency; correct it, or check `decimal_mark`"
             candidate.report(family.head.number, "price", str(price.amount), reason, Action.WARNING)
+
+    def _priced(self, shown: dict[Row, str], offers: dict[Row, Offer], at: datetime) -> tuple[tuple[str, ...], Price]:
+        item_ids, price = items.with_price(shown, offers, at)
+        if self._states_contents:
+            price = replace(price, per_unit=unit_price(price, [row for row in offers if row in shown] or offers))
+        if price.until and at < price.until <= self._now + SALES_PREPARED_AHEAD:
+            price = replace(price, then=self._priced(shown, offers, price.until)[1])
+        return item_ids, price
 
     def _add_market(self, candidate: Candidate, code: str, market: Market) -> None:
         product = candidate.product

@@ -44,6 +44,8 @@ class Price:
     lowest_prior: Decimal | None = None
     """The lowest price of the 30 days before the present reduction, if there is one and that is known."""
     per_unit: UnitPrice | None = None
+    then: "Price | None" = None
+    """The price from `until` on, if that is soon."""
 
 
 @dataclass(slots=True)

@@ -8,6 +8,7 @@ import typer
 from video_pipeline.cli.common import (
     AsJson,
     Exit,
+    KeepExisting,
     PlanFile,
     SourceOption,
     finish,
@@ -54,16 +55,27 @@ def check(
 
 
 def import_(
-    plan: PlanFile, source: SourceOption = None, report_file: ReportFile = None, as_json: AsJson = False
+    plan: PlanFile,
+    source: SourceOption = None,
+    keep_existing: KeepExisting = False,
+    prepare: Annotated[bool, typer.Option("--prepare", help="Make a coming catalog's videos; publish none.")] = False,
+    as_of: Annotated[str | None, typer.Option(metavar="TIME", help="Prepare with the prices of this time.")] = None,
+    report_file: ReportFile = None,
+    as_json: AsJson = False,
 ) -> None:
     """Import the catalog and queue its jobs, for any worker or sensor to take."""
     from video_pipeline.operations.acting import this_person
     from video_pipeline.storage.keys import report_key
 
+    if as_of and not prepare:
+        raise typer.BadParameter("it needs --prepare, as only today's prices may be published", param_hint="--as-of")
     with plan_and_pipeline(plan) as (loaded, pipeline):
-        from video_pipeline.imports.importing import import_catalog
+        from video_pipeline.imports.importing import Preparation, import_catalog
 
-        report = import_catalog(pipeline, loaded, this_person(), source)
+        preparation = Preparation(as_of) if prepare else None
+        report = import_catalog(
+            pipeline, loaded, this_person(), source, preparation=preparation, keep_existing=keep_existing
+        )
         report_uri = pipeline.store.uri(report_key(report.import_id or 0))
     _present(report, report_uri, report_file, as_json)
 

@@ -35,6 +35,9 @@ ProviderOption = Annotated[str | None, typer.Option("--provider", metavar="NAME"
 Keys = Annotated[list[str] | None, typer.Argument(metavar="[KEY_OR_SKU]...", help="Job keys, or product ids.")]
 Skus = Annotated[list[str] | None, typer.Option("--sku", metavar="ID", help="Only this product; repeatable.")]
 ErrorClassOption = Annotated[str | None, typer.Option("--error-class", metavar="CLASS", help="Only this cause.")]
+KeepExisting = Annotated[
+    bool, typer.Option("--keep-existing", help="Apply a changed prompt or model only to products without a clip.")
+]
 Everything = Annotated[bool, typer.Option("--all", help="Every job that this can apply to.")]
 
 

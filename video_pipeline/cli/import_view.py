@@ -62,7 +62,11 @@ def _plan_facts(report: ImportReport) -> list[tuple[str, object]]:
     cost = None
     if counts.clips_to_buy:
         cost = "free" if report.estimate_usd == 0 else dollars(report.estimate_usd)
-        cost += f", {counted(report.days, 'day')} at this budget" if report.days else ""
+        cost += (
+            f", {report.backlog.when}"
+            if report.backlog and (report.estimate_usd != 0 or report.backlog.days != 1)
+            else ""
+        )
     return [
         ("Changes", ", ".join(f"{counted(n, 'product')} {what}" for what, n in changes.items() if n) or "no product"),
         ("Jobs", jobs + (f", {counts.jobs_replaced:,} replaced or dropped" if counts.jobs_replaced else "")),
@@ -126,6 +130,9 @@ def _conclusion(report: ImportReport) -> tuple[str, str]:
         )
     if report.status == ImportStatus.REJECTED:
         return f"Import {report.import_id} is {report.status}. No job was changed.", style
+    if report.priced_at:
+        as_of = f"{report.priced_at:%Y-%m-%d %H:%M} UTC"
+        return f"Import {report.import_id} is prepared as of {as_of}. Workers make its videos, and publish none.", style
     if report.unchanged:
         return f"Nothing has changed since import {report.import_id}.", style
     corrects = f" It corrects import {report.corrects_import_id}." if report.corrects_import_id else ""

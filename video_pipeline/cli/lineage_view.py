@@ -21,7 +21,7 @@ def print_job(job: Lineage, history: list[dict[str, Any]]) -> None:
             ("State", plain(job.state, STATE_STYLES.get(job.state, ""))),
             ("Why", job.note and ": ".join(filter(None, (job.error_class, job.note)))),
             *(("Blocked", f"as {block.name}, by {block.actor}: {block.reason}") for block in job.blocks),
-            ("Video", job.uri),
+            ("Video", "pruned; it is rendered again, for free, once it is wanted" if job.is_pruned else job.uri),
             ("SHA-256", job.sha256),
             ("Product", f"{job.product_id}: {product['name']}, in {job.catalog}"),
             ("Template", f"{job.template} {job.template_version}, {job.variant}, {job.locale}, {job.aspect_ratio}"),
@@ -32,7 +32,8 @@ def print_job(job: Lineage, history: list[dict[str, Any]]) -> None:
             *(
                 (
                     f"Import {o.import_id}",
-                    f"row {o.row} of {o.source}, {plain(o.imported_at)} UTC",
+                    f"row {o.row} of {o.source}, {plain(o.imported_at)} UTC"
+                    + (", prepared ahead" if o.is_prepared else ""),
                 )
                 for o in job.imports
             ),
@@ -40,6 +41,7 @@ def print_job(job: Lineage, history: list[dict[str, Any]]) -> None:
                 "Request",
                 f"{request['provider']} {request['model']}, {request['seconds']} s, take {job.take}",
             ),
+            ("Fallback", job.fallback_request and "{provider} {model}".format_map(job.fallback_request)),
             ("Request hash", job.request_hash),
             ("Prompt", request["prompt"]),
             ("Clip", job.clip_uri if job.clip_uri != job.uri else None),
@@ -65,19 +67,25 @@ def print_jobs(jobs: list[Lineage]) -> None:
             f"{job.key}  {job.state}  {job.request['provider']}  {job.error_class or ''}".strip(),
             STATE_STYLES.get(job.state, ""),
         )
-        say(f"  import {job.imports[0].import_id}, row {job.imports[0].row}  {job.uri or ''}".rstrip(), "dim")
+        where = "pruned" if job.is_pruned else job.uri or ""
+        say(f"  import {job.imports[0].import_id}, row {job.imports[0].row}  {where}".rstrip(), "dim")
     say(f"\n{counted(len(jobs), 'job')}. `video-pipeline show KEY` explains one.")
 
 
 def print_import(record: dict[str, Any]) -> None:
     counts = record["summary"]
-    say(f"Import {record['id']} of {record['catalog']}{', a trial' if record['is_trial'] else ''}", "bold")
+    kind = (
+        f", prepared as of {plain(record['priced_at'])} UTC"
+        if record["priced_at"]
+        else ", a trial" * record["is_trial"]
+    )
+    say(f"Import {record['id']} of {record['catalog']}{kind}", "bold")
     print_facts(
         [
             ("Status", record["status"]),
             ("When", f"{plain(record['imported_at'])} UTC, by {record['actor']}"),
             ("Source", record["source"]),
-            ("Stored at", record["source_uri"]),
+            ("Stored at", "pruned" if record["is_pruned"] else record["source_uri"]),
             ("Report", record["report_uri"]),
             ("Corrects", record["corrects_import_id"] and f"import {record['corrects_import_id']}"),
             ("Corrected by", record["corrected_by"] and f"import {record['corrected_by']}"),

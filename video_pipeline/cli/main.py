@@ -35,7 +35,9 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Operate": [
         operating_commands.pause,
         operating_commands.resume,
+        operating_commands.budget,
         operating_commands.confirm,
+        operating_commands.renew,
         operating_commands.retry,
         operating_commands.resolve,
         operating_commands.approve,
@@ -55,6 +57,7 @@ for panel, commands in _COMMANDS.items():
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 database_app = typer.Typer(no_args_is_help=True, help="Manage the ledger's database.")
 database_app.command()(upkeep_commands.upgrade)
+database_app.command()(upkeep_commands.copy)
 app.add_typer(database_app, name="db", rich_help_panel="Upkeep")
 
 

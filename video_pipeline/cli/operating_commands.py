@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +11,7 @@ from video_pipeline.cli.common import (
     CatalogOption,
     ErrorClassOption,
     Everything,
+    KeepExisting,
     Keys,
     ProviderOption,
     Skus,
@@ -57,9 +59,29 @@ def resume(catalog: CatalogOption = None, provider: ProviderOption = None, by: B
     print(resumed)
 
 
+def budget(
+    usd_per_month: Annotated[
+        float | None, typer.Option(metavar="N", help="Cap all catalogs together, by UTC month.", show_default=False)
+    ] = None,
+    no_cap: Annotated[bool, typer.Option("--no-cap", help="Remove that cap. Each plan's budget still holds.")] = False,
+    by: By = None,
+) -> None:
+    """Show or set the monthly cap over all catalogs."""
+    from video_pipeline.operations import budgeting
+
+    if no_cap and usd_per_month is not None:
+        raise typer.BadParameter("choose --usd-per-month or --no-cap, not both")
+    if no_cap or usd_per_month is not None:
+        with _acting(by, create=True) as queue:
+            budgeting.set_monthly_cap(queue, None if no_cap else Decimal(str(usd_per_month)))
+    with open_pipeline() as pipeline, pipeline.database.read() as tx:
+        print(budgeting.describe_monthly_cap(tx))
+
+
 def confirm(
     name: Annotated[str | None, typer.Argument(metavar="[CATALOG]", help="The same as --catalog.")] = None,
     catalog: CatalogOption = None,
+    keep_existing: KeepExisting = False,
     by: By = None,
 ) -> None:
     """Release one hold: a held import, or clips that would be bought again. It says what that buys."""
@@ -68,10 +90,30 @@ def confirm(
     from video_pipeline.operations.acting import this_person
 
     with open_pipeline() as pipeline:
-        confirmed = confirming.confirm(pipeline, by or this_person(), catalog or name)
+        confirmed = confirming.confirm(pipeline, by or this_person(), catalog or name, keep_existing=keep_existing)
     if confirmed.report:
         print_report(confirmed.report)
     print(confirmed)
+
+
+def renew(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Product ids.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every product that keeps a clip.")] = False,
+    catalog: CatalogOption = None,
+    by: By = None,
+) -> None:
+    """Buy clips by today's plan for products that --keep-existing left with earlier ones."""
+    from video_pipeline.cli.import_view import print_report
+    from video_pipeline.operations import renewing
+    from video_pipeline.operations.acting import this_person
+
+    if bool(ids) == everything:
+        raise typer.BadParameter("name the products, or say --all")
+    with open_pipeline() as pipeline:
+        renewed = renewing.renew(pipeline, by or this_person(), ids or None, catalog)
+    for report in renewed.reports:
+        print_report(report)
+    print(renewed)
 
 
 def block(
@@ -99,12 +141,20 @@ def unblock(ids: ProductIds, catalog: CatalogOption = None, by: By = None) -> No
     say(str(unblocked))
 
 
-def retire(catalog: Annotated[str, typer.Argument(help="The catalog's name.")], by: By = None) -> None:
+def retire(
+    catalog: Annotated[str, typer.Argument(help="The catalog's name.")],
+    prepared: Annotated[bool, typer.Option("--prepared", help="End only what `import --prepare` began.")] = False,
+    by: By = None,
+) -> None:
     """Stop making and publishing a catalog's videos. Importing it again brings them back."""
     from video_pipeline.operations import retiring
     from video_pipeline.operations.acting import this_person
 
     with open_pipeline() as pipeline:
+        if prepared:
+            was_prepared = retiring.retire_preparation(pipeline, by or this_person(), catalog)
+            print(f"Ended the preparation of {catalog}." if was_prepared else f"Nothing is prepared for {catalog}.")
+            return
         jobs = retiring.retire(pipeline, by or this_person(), catalog)
     print(f"Retired {catalog} and its {counted(jobs, 'job')}. Remove its plan too, or its schedule will bring it back.")
 
@@ -171,10 +221,13 @@ def reject(
     by: By = None,
 ) -> None:
     """Reject clips and copy, which takes their videos out of the feeds. To keep a product out, use `block`."""
-    from video_pipeline.operations import reviewing
+    from video_pipeline.operations import renewing, reviewing
 
     jobs = job_filter(keys, skus, catalog, None, everything)
     with _acting(by) as queue:
         decided = reviewing.reject(queue, jobs, reason, new_take=new_take)
+    if new_take:
+        with open_pipeline() as pipeline:
+            renewing.renew_for_new_takes(pipeline, queue.actor)
     print(f"Rejected {decided}." + (f" New takes are queued. {_WORKERS_GO_ON}" if new_take and decided.clips else ""))
     print("A new picture or prompt gives a new video. To keep a product out whatever changes: video-pipeline block ID")

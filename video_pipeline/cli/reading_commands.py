@@ -1,32 +1,70 @@
 """status, show and providers."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from video_pipeline.cli.common import AsJson, CatalogOption, Exit, finish, open_pipeline, print_json
 from video_pipeline.errors import PipelineError
 
+if TYPE_CHECKING:
+    from video_pipeline.pipeline import Pipeline
+
 
 def status(
     catalog: CatalogOption = None,
     as_json: AsJson = False,
     prometheus: Annotated[bool, typer.Option("--prometheus", help="Print Prometheus text.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Print only what needs a person, tell the webhook, and exit with 3 if any.")
+    ] = False,
 ) -> None:
     """The queue's health: jobs by state, waits, spend, pauses and what is parked."""
-    from video_pipeline.cli.status_view import print_status, prometheus_text
-    from video_pipeline.reports.status import queue_status
+    from video_pipeline.cli.status_view import print_status
+    from video_pipeline.reports.status import backlogs, queue_status
 
-    with open_pipeline() as pipeline, pipeline.database.read() as tx:
-        found = queue_status(tx, catalog)
-    if catalog and not found.catalogs:
-        raise PipelineError(f"no catalog named `{catalog}` has been imported; leave --catalog out to see them all")
+    with open_pipeline() as pipeline:
+        with pipeline.database.read() as tx:
+            found = queue_status(tx, catalog)
+        if catalog and not found.catalogs:
+            raise PipelineError(f"no catalog named `{catalog}` has been imported; leave --catalog out to see them all")
+        if check and not found.catalogs:
+            raise PipelineError(
+                "nothing has been imported here; check VIDEO_PIPELINE_HOME and VIDEO_PIPELINE_DATABASE_URL"
+            )
+        if check:
+            _check(pipeline, catalog, as_json)
+        if prometheus:
+            _print_metrics(pipeline, catalog)
+            return
+        with pipeline.database.read() as tx:
+            to_buy = backlogs(tx, catalog)
     if as_json:
-        print_json(found)
-    elif prometheus:
-        print(prometheus_text(found))
+        print_json(vars(found) | {"backlogs": to_buy})
     else:
-        print_status(found)
+        print_status(found, to_buy)
+
+
+def _check(pipeline: "Pipeline", catalog: str | None, as_json: bool) -> NoReturn:
+    from video_pipeline.cli.terminal import say
+    from video_pipeline.operations.alerting import send_alerts
+    from video_pipeline.reports.troubles import troubles
+
+    found = troubles(pipeline, catalog)
+    if as_json:
+        print_json({"troubles": found})
+    else:
+        say("\n".join(map(str, found)) or "Nothing needs a person.")
+    send_alerts(pipeline)
+    finish(Exit.AWAITING if found else Exit.DONE)
+
+
+def _print_metrics(pipeline: "Pipeline", catalog: str | None) -> None:
+    from prometheus_client import generate_latest
+
+    from video_pipeline.reports.metrics import registry_of
+
+    print(generate_latest(registry_of(pipeline, catalog)).decode(), end="")
 
 
 def show(
@@ -49,7 +87,13 @@ def show(
             return
         jobs = lineage.lineages(tx, pipeline.store, lineage.find_jobs(tx, name or ""))
         if as_json:
-            print_json({"jobs": [vars(job) | {"history": lineage.history_of(tx, job)} for job in jobs]})
+            print_json(
+                {
+                    "jobs": [
+                        vars(job) | {"is_pruned": job.is_pruned, "history": lineage.history_of(tx, job)} for job in jobs
+                    ]
+                }
+            )
         elif len({job.clip_id for job in jobs}) == 1:
             lineage_view.print_job(jobs[0], lineage.history_of(tx, jobs[0]))
             if len(jobs) > 1:

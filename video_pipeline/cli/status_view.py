@@ -1,18 +1,19 @@
-"""The queue's health in the terminal, and as Prometheus text."""
+"""The queue's health in the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from video_pipeline.cli.terminal import STATE_STYLES, duration, plain, print_facts, print_table, say
 from video_pipeline.money import dollars
 from video_pipeline.plan.feed_ids import HOW_TO_CHOOSE
-from video_pipeline.queue.states import SHOWN_STATES, ImportStatus, State
+from video_pipeline.queue.states import ImportStatus, State
 from video_pipeline.reports.status import CatalogStatus, Status
+from video_pipeline.spending.backlog import Backlog
 from video_pipeline.words import counted
 
 _BLOCKS_SHOWN = 20
 
 
-def print_status(status: Status) -> None:
+def print_status(status: Status, backlogs: Mapping[str, Backlog]) -> None:
     if not status.catalogs:
         say("Nothing has been imported here. Start with `video-pipeline run PLAN`, or check VIDEO_PIPELINE_HOME.")
         return
@@ -39,6 +40,7 @@ def print_status(status: Status) -> None:
             ("Review backlog", f"{status.review_backlog:,}"),
             ("Spend", f"{dollars(status.usd_charged)} for {counted(status.clips_charged, 'clip')}{unpriced}"),
             *((catalog.name, _describe(catalog)) for catalog in status.catalogs),
+            *((f"{name} backlog", str(backlog)) for name, backlog in backlogs.items()),
             *((f"shopify://{shop.shop}", str(shop)) for catalog in status.catalogs for shop in catalog.shops),
         ]
     )
@@ -72,8 +74,8 @@ def _what_waits(status: Status) -> Iterator[str]:
             yield f"{catalog.name}'s {feed} feed may attach to nothing.\n  In the plan, {HOW_TO_CHOOSE}."
         for shop in catalog.shops:
             yield from shop.remarks()
-        if catalog.awaits_budget:
-            yield f"{catalog.name} has used today's budget; its jobs go on after midnight UTC."
+        if catalog.budget_wait:
+            yield f"{catalog.name} waits. {catalog.budget_wait} Days and months begin at midnight UTC."
         if catalog.latest_import_status != ImportStatus.ACCEPTED:
             yield (
                 f"{catalog.name}'s latest import is {catalog.latest_import_status}.\n"
@@ -91,30 +93,6 @@ def _describe(catalog: CatalogStatus) -> str:
     current = (
         f"import {catalog.import_id} of {catalog.imported_at:%Y-%m-%d %H:%M} UTC" if catalog.import_id else "no import"
     )
-    return f"{current} in force; today {clips} clips, {usd}"
-
-
-def prometheus_text(status: Status) -> str:
-    metrics: dict[str, tuple[str, dict[str, object]]] = {
-        "jobs": ("Wanted jobs by state", {f'{{state="{s}"}}': status.jobs.get(s, 0) for s in SHOWN_STATES}),
-        "mean_seconds_in_state": (
-            "Over the latest moves",
-            {f'{{state="{state}"}}': seconds for state, seconds in status.mean_seconds_in_state.items()},
-        ),
-        "queue_age_seconds": ("Wait of the next clip to be sent", {"": round(status.queue_age_seconds, 3)}),
-        "attempts_total": ("Attempts made", {"": status.attempts}),
-        "expired_leases_total": ("Leases that lapsed", {"": status.expired_leases}),
-        "unknown_submits": ("Submits not settled yet", {"": status.unknown_submits}),
-        "invalid_rows": ("In the imports in force", {"": status.invalid_rows}),
-        "review_backlog": ("Jobs that wait for approval", {"": status.review_backlog}),
-        "pauses": ("Pauses in force", {"": len(status.pauses)}),
-        "charged_usd": ("Billed or reserved, in all", {"": status.usd_charged}),
-        "today_usd": ("Billed or reserved today", {f'{{catalog="{c.name}"}}': c.usd_today for c in status.catalogs}),
-        "today_clips": ("Charged today", {f'{{catalog="{c.name}"}}': c.clips_today for c in status.catalogs}),
-    }
-    lines = []
-    for name, (meaning, samples) in metrics.items():
-        metric = f"video_pipeline_{name}"
-        lines += [f"# HELP {metric} {meaning}", f"# TYPE {metric} {'counter' if name.endswith('_total') else 'gauge'}"]
-        lines += [f"{metric}{labels} {value}" for labels, value in samples.items()]
-    return "\n".join(lines)
+    month = dollars(catalog.usd_this_month)
+    month += "" if catalog.usd_per_month is None else f" of {dollars(catalog.usd_per_month)}"
+    return f"{current} in force; today {clips} clips, {usd}; this month {month}"

@@ -1,4 +1,4 @@
-"""verify, judge, prune and db upgrade."""
+"""verify, judge, prune db upgrade and db copy."""
 
 from typing import Annotated
 
@@ -20,12 +20,17 @@ def verify(
         checked, faults = repairing.verify_objects(pipeline)
         if repair:
             repairing.repair(pipeline, this_person(), faults)
+        with pipeline.database.read() as tx:
+            pruned = repairing.count_pruned(tx)
     if as_json:
-        print_json({"checked": checked, "faults": faults})
+        print_json({"checked": checked, "pruned": pruned, "faults": faults})
     else:
         for fault in faults:
             print(f"{fault.problem} {fault.kind}: {fault.uri}")
-        print(f"Checked {counted(checked, 'object')}: {len(faults):,} missing or damaged.")
+        print(
+            f"Checked {counted(checked, 'object')}: {len(faults):,} missing or damaged."
+            + (f" {pruned:,} more were pruned." if pruned else "")
+        )
         if faults and repair:
             print("A worker will download those clips and caption those videos again; an import fetches the images.")
         elif faults:
@@ -55,11 +60,24 @@ def prune(
     older_than: Annotated[
         float, typer.Option(min=0, metavar="MINUTES", help="Spare temporary objects that were written to since.")
     ] = 60,
+    keep_days: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="N", help="Also delete videos, pictures and imported files unwanted for so long."),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what --keep-days would delete.")] = False,
 ) -> None:
-    """Remove abandoned temporary objects, and the Dagster partitions of replaced jobs. Videos and lineage stay."""
+    """Remove abandoned temporary objects, and the Dagster partitions of replaced jobs. Clips and lineage stay."""
     from video_pipeline.defs.outbox import catalogs_in_dagster
+    from video_pipeline.operations import pruning
+    from video_pipeline.operations.acting import this_person
 
+    if dry_run and keep_days is None:
+        raise typer.BadParameter("it needs --keep-days", param_hint="--dry-run")
     with open_pipeline() as pipeline:
+        if keep_days is not None:
+            print(pruning.prune(pipeline, this_person(), keep_days, dry_run=dry_run))
+        if dry_run:
+            return
         print(f"Removed {counted(pipeline.store.prune_scratch(older_than * 60), 'temporary object')}.")
         with pipeline.database.read() as tx:
             catalogs = catalogs_in_dagster(tx)
@@ -86,3 +104,14 @@ def upgrade() -> None:
         schema.upgrade(database)
     with open_pipeline(create=True):
         print(f"The database at {database} is at schema {schema.HEAD}.")
+
+
+def copy(
+    to: Annotated[str, typer.Option(metavar="URL", help="An empty Postgres database.", show_default=False)],
+) -> None:
+    """Move the ledger from SQLite to Postgres. The old one is closed, and its workers stop."""
+    from video_pipeline.operations.acting import this_person
+    from video_pipeline.operations.moving import move_ledger
+    from video_pipeline.settings import Settings
+
+    print(move_ledger(Settings.load(), this_person(), to))

@@ -68,12 +68,17 @@ def work(
         bool, typer.Option("--until-idle", help="Stop once all that is left awaits a person, budget or a provider.")
     ] = False,
     catalog: CatalogOption = None,
+    metrics_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, metavar="PORT", help="Serve Prometheus metrics on this port.")
+    ] = None,
+    metrics_host: Annotated[str, typer.Option(metavar="HOST", help="The metrics have no login.")] = "127.0.0.1",
 ) -> None:
     """Work on the queue without Dagster. Any number of workers may run, on any host."""
     from video_pipeline.cli.progress import progress_bar
     from video_pipeline.delivery.withdrawing import watching_for_withdrawals, withdrawing
     from video_pipeline.operations import pausing
     from video_pipeline.operations.acting import this_person
+    from video_pipeline.operations.alerting import watching_for_troubles
     from video_pipeline.queue.catalogs import require_catalog
     from video_pipeline.queue.turn import turn
     from video_pipeline.reports.status import count_catalog_jobs
@@ -86,6 +91,8 @@ def work(
             require_catalog(queue.tx, catalog)
             pausing.probe_paused_accounts(queue)
         worker = Worker(pipeline, Scope(catalog))
+        if metrics_port:
+            _serve_metrics(pipeline, catalog, metrics_host, metrics_port)
 
         def stop(number: int, _: object) -> None:
             # A second signal ends the process at once, which is as safe, but may leave submits to reconcile.
@@ -95,7 +102,12 @@ def work(
         signal.signal(signal.SIGINT, stop)
         signal.signal(signal.SIGTERM, stop)
         count = partial(count_catalog_jobs, catalog=catalog)
-        with withdrawing(pipeline), watching_for_withdrawals(pipeline), progress_bar(pipeline.database, count):
+        with (
+            withdrawing(pipeline),
+            watching_for_withdrawals(pipeline),
+            watching_for_troubles(pipeline),
+            progress_bar(pipeline.database, count),
+        ):
             worker.run(Milestone.IDLE if until_idle else None)
         if not worker.stopping:
             _finish_with_status(pipeline, catalog, Exit.DONE)
@@ -140,6 +152,18 @@ def ui(
         )
     links = start_pages_beside_dagster(settings, host, pages_port)
     os.execve(sys.executable, command, os.environ | dagster_environment(settings) | links)
+
+
+def _serve_metrics(pipeline: "Pipeline", catalog: str | None, host: str, port: int) -> None:
+    from prometheus_client import start_http_server
+
+    from video_pipeline.errors import PipelineError
+    from video_pipeline.reports.metrics import registry_of
+
+    try:
+        start_http_server(port, host, registry_of(pipeline, catalog))
+    except OSError as error:
+        raise PipelineError(f"cannot serve metrics on {host}:{port}: {error.strerror}; choose another port") from None
 
 
 def _print_where(pipeline: "Pipeline", catalog: str, *, manifest_uri: str | None) -> None:

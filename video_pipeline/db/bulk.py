@@ -94,7 +94,7 @@ def insert_many(tx: Transaction, table: Table, records: Sequence[Mapping[str, An
     if dialect.name == "postgresql" and not (may_copy and len(records) >= _FEWEST_ROWS_TO_COPY):
         values = ", ".join(_from_json(dialect, table, names).values())
         insert = f"INSERT INTO {table.name} ({columns}) SELECT {values} FROM jsonb_array_elements(%s::jsonb) AS new"
-        tx.connection.exec_driver_sql(insert, (json.dumps(list(rows)),))
+        tx.connection.exec_driver_sql(insert, (json.dumps(list(rows), default=str),))
         return
     cursor: Any = tx.connection.connection.cursor()
     try:

@@ -55,8 +55,8 @@ class Transaction:
 
 
 class Database:
-    def __init__(self, url: str, clock: Clock | None = None) -> None:
-        self.url = _parse(url)
+    def __init__(self, url: str, clock: Clock | None = None, *, setting: str = "VIDEO_PIPELINE_DATABASE_URL") -> None:
+        self.url = _parse(url, setting)
         self.clock = clock or Clock()
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self._engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
@@ -71,7 +71,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Transaction]:
         """One consistent view, which blocks nobody."""
-        with self._connect() as connection:
+        with self.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
                 now = datetime.now(UTC)
@@ -83,7 +83,7 @@ class Database:
     @contextmanager
     def write(self, patience_seconds: float = _BUSY_SECONDS) -> Iterator[Transaction]:
         """Our turn to write. Postgres ends it after `patience_seconds` of silence, so a frozen host blocks nobody."""
-        with self._connect() as connection:
+        with self.connect() as connection:
             if self.is_sqlite:
                 _lock_sqlite(connection)
                 now = datetime.now(UTC)
@@ -101,7 +101,7 @@ class Database:
     def analyze(self, *tables: Table) -> None:
         """After many new rows, which would mislead Postgres's planner. It keeps no writer waiting."""
         if not self.is_sqlite:
-            with self._connect() as connection:
+            with self.connect() as connection:
                 connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(map(_with_indexed_columns, tables))}")
                 connection.commit()
 
@@ -125,7 +125,7 @@ class Database:
         self._engine.dispose()
 
     @contextmanager
-    def _connect(self) -> Iterator[Connection]:
+    def connect(self) -> Iterator[Connection]:
         try:
             with self._engine.connect() as connection:
                 yield connection
@@ -158,7 +158,7 @@ def _lock_sqlite(connection: Connection) -> None:
         driver.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
 
-def _parse(url: str) -> URL:
+def _parse(url: str, setting: str) -> URL:
     try:
         parsed = make_url(url)
     except (ArgumentError, ValueError):
@@ -168,7 +168,7 @@ def _parse(url: str) -> URL:
             return parsed.set(drivername="sqlite")
         case "postgres" | "postgresql" if parsed:
             return parsed.set(drivername="postgresql+psycopg")
-    raise PipelineError("VIDEO_PIPELINE_DATABASE_URL must look like postgresql://user:password@host/database")
+    raise PipelineError(f"{setting} must look like postgresql://user:password@host/database")
 
 
 _COMMON: dict[str, Any] = {"json_serializer": canonical_json, "json_deserializer": json.loads, "hide_parameters": True}

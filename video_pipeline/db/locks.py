@@ -2,7 +2,7 @@
 
 import fcntl
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from sqlalchemy import text
@@ -10,20 +10,33 @@ from sqlalchemy import text
 from video_pipeline.db.database import Database
 
 # The timeout frees the lock of a frozen host, whose job then fails at its next check.
-_LOCK = text(
-    "SELECT set_config('idle_in_transaction_session_timeout', '10min', true)"
-    " FROM pg_advisory_xact_lock(hashtext(:job), hashtext(:catalog))"
+_LOCK = (
+    "SELECT set_config('idle_in_transaction_session_timeout', :patience, true)"
+    " FROM pg_advisory_xact_lock{mode}(hashtext(:job), hashtext(:subject))"
 )
+_Check = Callable[[], None]
+"""Raises if the lock was lost."""
+
+
+def catalog_lock(database: Database, job: str, catalog: str) -> AbstractContextManager[_Check]:
+    """Waits for the lock, which ends with the process at the latest."""
+    return _lock(database, job, catalog, shared=False, patience="10min")
+
+
+def objects_lock(database: Database, *, shared: bool) -> AbstractContextManager[_Check]:
+    """Imports share it, and `prune` takes it alone. An import may wait for hours for its shop and its pictures."""
+    return _lock(database, "objects", "all", shared=shared, patience="12h")
 
 
 @contextmanager
-def catalog_lock(database: Database, job: str, catalog: str) -> Iterator[Callable[[], None]]:
-    """Waits for the lock, which ends with the process at the latest. Yields a check that raises if it was lost."""
+def _lock(database: Database, job: str, subject: str, *, shared: bool, patience: str) -> Iterator[_Check]:
     if database.file:
-        with Path(f"{database.file}-{job}-{catalog}.lock").open("a") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+        with Path(f"{database.file}-{job}-{subject}.lock").open("a") as file:
+            fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
             yield lambda: None
     else:
-        with database.read() as tx:
-            tx.execute(_LOCK, {"job": f"video-pipeline {job}", "catalog": catalog})
-            yield lambda: tx.scalar(text("SELECT 1"))
+        # Not through `read`, whose snapshot would keep Postgres from clearing away old rows meanwhile.
+        with database.connect() as connection:
+            names = {"job": f"video-pipeline {job}", "subject": subject, "patience": patience}
+            connection.execute(text(_LOCK.format(mode="_shared" if shared else "")), names)
+            yield lambda: connection.scalar(text("SELECT 1"))

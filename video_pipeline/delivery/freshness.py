@@ -1,6 +1,7 @@
 """Whether the last export still tells the truth. Costs one small object and the history since."""
 
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import ColumnElement, or_, select
@@ -48,7 +49,17 @@ def was_exported(store: Store, catalog: str) -> bool:
     return store.exists(_last_export_key(catalog))
 
 
+class Staleness(NamedTuple):
+    reason: str
+    since: datetime
+
+
 def why_stale(pipeline: Pipeline, catalog: str, *, only_urgent: bool = False) -> str | None:
+    stale = staleness(pipeline, catalog, only_urgent=only_urgent)
+    return stale.reason if stale else None
+
+
+def staleness(pipeline: Pipeline, catalog: str, *, only_urgent: bool = False) -> Staleness | None:
     """None if an export would change nothing. With `only_urgent`, also if it could only add newly complete videos."""
     try:
         last_export = LastExport.model_validate_json(pipeline.store.read(_last_export_key(catalog)))
@@ -59,22 +70,24 @@ def why_stale(pipeline: Pipeline, catalog: str, *, only_urgent: bool = False) ->
         if in_force is None:
             return None
         if last_export is None or last_export.imports != _describe_imports(tx, in_force):
-            return f"import {(held_import(tx, catalog) or in_force).id} is not exported yet"
+            latest = held_import(tx, catalog) or in_force
+            return Staleness(f"import {latest.id} is not exported yet", latest.imported_at)
         if last_export.history_at != _time_of_event(tx, last_export.history_id):
-            return "the ledger is not the one that was exported"
+            return Staleness("the ledger is not the one that was exported", last_export.read_at)
         if last_export.prices_until and last_export.prices_until <= tx.now:
-            return "a listed price has ended"
+            return Staleness("a listed price has ended", last_export.prices_until)
         # Any catalog's withdrawal counts: they are rare, and a new take leaves the old clip without jobs to ask.
         is_withdrawal = or_(
             _history.from_state.in_((State.COMPLETE, State.BLOCKED)), _history.to_state == State.BLOCKED
         )
-        if _happened_since(tx, last_export, is_withdrawal):
-            return "videos were withdrawn or unblocked"
+        if since := _first_since(tx, last_export, is_withdrawal):
+            return Staleness("videos were withdrawn or unblocked", since)
         if only_urgent:
             return None
-        if last_export.read_at + _LONGEST_REST <= tx.now:
-            return "the last export is a day old"
-        return "videos were completed" if _happened_since(tx, last_export, _may_complete_a_video(catalog)) else None
+        since = _first_since(tx, last_export, _may_complete_a_video(catalog))
+        if (rested_at := last_export.read_at + _LONGEST_REST) <= tx.now:
+            return Staleness("the last export is a day old", min(since or rested_at, rested_at))
+        return Staleness("videos were completed", since) if since else None
 
 
 def _describe_imports(tx: Transaction, in_force: ImportRow) -> str:
@@ -91,8 +104,10 @@ def _may_complete_a_video(catalog: str) -> ColumnElement[bool]:
     return or_(_history.to_state == State.COMPLETE, is_approved_copy) & is_ours
 
 
-def _happened_since(tx: Transaction, last_export: LastExport, event: ColumnElement[bool]) -> bool:
-    return bool(tx.scalar(select(select(_history.id).where(_history.id > last_export.history_id, event).exists())))
+def _first_since(tx: Transaction, last_export: LastExport, event: ColumnElement[bool]) -> datetime | None:
+    later = select(_history.at).where(_history.id > last_export.history_id, event)
+    at: datetime | None = tx.scalar(later.order_by(_history.id).limit(1))
+    return at
 
 
 def _time_of_event(tx: Transaction, history_id: int) -> datetime | None:

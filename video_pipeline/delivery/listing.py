@@ -20,7 +20,7 @@ from video_pipeline.queue.clearing import NEEDS_JUDGING
 from video_pipeline.queue.shown_prices import held_price_ends, is_still_true
 from video_pipeline.queue.states import JOB_MOVES, Cut, State
 from video_pipeline.queue.video_jobs import JOBS_WITH_CLIPS, shown
-from video_pipeline.queue.wanted import IS_TRIALS_SPAN, active_in, count_blocked, is_active_in, span_covers
+from video_pipeline.queue.wanted import IS_PUBLISHING_SPAN, active_in, count_blocked, is_active_in, span_covers
 
 _job, _clip, _span, _history = tables.video_job.c, tables.clip.c, tables.import_job.c, tables.history.c
 _ROWS_AT_ONCE = 2000
@@ -103,8 +103,9 @@ JOBS_TO_LIST = (
     select(
         *_job[*Creative._fields, "id", "key", "object_key", "sha256", "size_bytes", "shown_price"],
         *(func.coalesce(_job[name], _clip[name]).label(name) for name in ("seconds", "width", "height")),
-        *_clip["provider", "reviewed_by"],
-        _clip.request["model"].as_string().label("model"),
+        _clip.reviewed_by,
+        func.coalesce(_clip.fallback_request["provider"].as_string(), _clip.provider).label("provider"),
+        func.coalesce(_clip.fallback_request, _clip.request)["model"].as_string().label("model"),
         NEEDS_JUDGING.label("needs_judging"),
         _span.since_import_id.label("import_id"),
         _span.snapshot_hash,
@@ -177,7 +178,7 @@ def _stand_ins(
         among(_job.product_id, {creative.product_id for creative in unfinished}),
         unindexed(_job.catalog) == in_force.catalog,
         _span.until_import_id <= in_force.id,
-        ~IS_TRIALS_SPAN,
+        IS_PUBLISHING_SPAN,
     )
     for jobs in tx.execute(replaced.order_by(_span.until_import_id.desc())).partitions():
         settling = (job for job in jobs if job.is_complete or job.is_withdrawn)

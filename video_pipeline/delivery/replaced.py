@@ -12,7 +12,7 @@ from video_pipeline.delivery.listing import JOBS_TO_LIST, Creative, Lister, Vide
 from video_pipeline.plan.model import Plan
 from video_pipeline.queue.catalogs import ImportRow
 from video_pipeline.queue.states import State
-from video_pipeline.queue.wanted import IS_TRIALS_SPAN, span_covers
+from video_pipeline.queue.wanted import IS_PUBLISHING_SPAN, span_covers
 
 # Platforms fetch a feed as seldom as once a week, and until then follow the links of the one before.
 GRACE = timedelta(days=7)
@@ -33,7 +33,7 @@ def merely_replaced(
     own = unindexed(_job.catalog) == in_force.catalog
     product_ids = set(tx.scalars(select(_job.product_id).where(among(_job.sha256, checksums), own)))
     successors = {video.creative for video in listed if video.creative.product_id in product_ids}
-    of_products = JOBS_TO_LIST.where(among(_job.product_id, product_ids), own, ~IS_TRIALS_SPAN)
+    of_products = JOBS_TO_LIST.where(among(_job.product_id, product_ids), own, IS_PUBLISHING_SPAN)
     wanted = wanted_creatives(tx, of_products.where(span_covers(in_force.id)))
     complete = of_products.add_columns(_job.state_since, _imports.imported_at).where(
         unindexed(_job.state) == State.COMPLETE, _imports.id == _span.since_import_id

@@ -21,6 +21,7 @@ from video_pipeline.queue.catalogs import ImportRow, import_in, plan_of
 from video_pipeline.queue.copy_decisions import CopyDecisions
 from video_pipeline.queue.states import COPY_STATES, ImportStatus, Role
 from video_pipeline.queue.wanted import active_in
+from video_pipeline.spending.backlog import backlog_of
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Assessment:
 def assess(tx: Transaction, draft: Draft, *, confirmed: bool = False) -> Assessment:
     """With `confirmed`, the import itself is not held, though clips may be."""
     plan = draft.plan
-    report = ImportReport(plan.catalog, draft.source.name, draft.source_sha256, draft.catalog, plan.budget)
+    report = ImportReport(plan.catalog, draft.source.name, draft.source_sha256, draft.catalog)
     report.count_products()
     report.sample_ids = {feed: sample_ids(draft.catalog, feed) for feed in plan.feeds}
     in_force = import_in(tx, plan.catalog, Role.IN_FORCE)
@@ -51,9 +52,10 @@ def assess(tx: Transaction, draft: Draft, *, confirmed: bool = False) -> Assessm
 
     rebuying = holds.assess_rebuying(tx, draft, changes)
     counts = report.counts
-    counting.count_jobs(counts, changes, is_trial=draft.is_trial)
+    counting.count_jobs(counts, changes, is_trial=not draft.is_whole)
     counts.clips, to_buy, held = counting.count_clips(tx, plan.catalog, changes, rebuying, in_force)
     counts.clips_to_buy, counts.clips_held, report.estimate_usd = to_buy.clips, held.clips, to_buy.usd
+    report.backlog = backlog_of(tx, plan, to_buy) if to_buy.clips else None
     saved = counting.saved_by_clip_ratio(changes)
     report.clips_saved, report.saved_usd = saved.clips, saved.usd
     report.rendered_again = counting.count_rendered_again(changes)

@@ -13,6 +13,7 @@ from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.database import Transaction
 from video_pipeline.imports.draft import Draft
 from video_pipeline.imports.expansion import Expander, PlannedClip, PlannedJob, PlannedProduct
+from video_pipeline.imports.keeping import Keeper, Keeping, products_to_revisit
 from video_pipeline.imports.known_clips import KnownClip, known_clips, prompts_to_reuse
 from video_pipeline.queue.catalogs import ImportRow
 from video_pipeline.queue.clearing import NEEDS_JUDGING
@@ -38,8 +39,9 @@ class StoredJob(NamedTuple):
     copy_finding: str | None
     is_blocked: bool
     wanted_from: int
+    wanted_until: int
     is_wanted: bool
-    """By the import in force or by a trial."""
+    """By any current import."""
     reviewed_by: str | None
     needs_judging: bool
     snapshot_in_force: str | None
@@ -54,6 +56,7 @@ class ProductChange:
     planned: PlannedProduct
     stored: dict[str, StoredJob]
     """By key: every job that the product has had."""
+    is_renewed: bool = False
 
     def gained(self) -> list[PlannedJob]:
         return [job for job in self.planned.jobs if not self._snapshot_in_force(job)]
@@ -90,6 +93,7 @@ class Changes:
     clips: dict[str, PlannedClip] = field(default_factory=dict)
     """Of the changed products, by request hash."""
     known_clips: dict[str, KnownClip] = field(default_factory=dict)
+    priorities: dict[str, float] | None = None
 
     def jobs(self) -> Iterator[PlannedJob]:
         return (job for product in self.products for job in product.planned.jobs)
@@ -97,16 +101,19 @@ class Changes:
 
 def compare(tx: Transaction, draft: Draft, in_force: ImportRow | None) -> Changes:
     """A trial names all of its products itself, so none of them counts as unchanged."""
-    before = {} if draft.is_trial else _products_of(tx, in_force)
-    changes, fingerprints = Changes(), {}
+    before = _products_of(tx, in_force) if draft.is_whole else {}
+    revisited = products_to_revisit(tx, draft, in_force)
+    changes, fingerprints = Changes(priorities=draft.priorities), {}
     for product_id, fingerprint in draft.product_fingerprints.items():
-        if product_id in before and before[product_id].fingerprint == fingerprint:
+        if product_id in before and before[product_id].fingerprint == fingerprint and product_id not in revisited:
             changes.unchanged[product_id] = before[product_id]
         else:
             fingerprints[product_id] = fingerprint
-    planned = _expand(tx, draft, fingerprints, changes)
+    planned, keepings = _expand(tx, draft, in_force, fingerprints, changes)
     removed = {product_id: PlannedProduct() for product_id in before if product_id not in draft.offers}
     changes.products = _with_stored_jobs(tx, draft.plan.catalog, in_force, planned | removed, fingerprints)
+    for product in changes.products if keepings else ():
+        product.is_renewed = product.product_id in keepings and keepings[product.product_id].is_renewed
     return changes
 
 
@@ -125,20 +132,32 @@ def _products_of(tx: Transaction, in_force: ImportRow | None) -> dict[str, Row[A
     }
 
 
-def _expand(tx: Transaction, draft: Draft, product_ids: Iterable[str], changes: Changes) -> dict[str, PlannedProduct]:
-    """Also fills in the clips of `changes`."""
+def _expand(
+    tx: Transaction, draft: Draft, in_force: ImportRow | None, product_ids: Iterable[str], changes: Changes
+) -> tuple[dict[str, PlannedProduct], dict[str, Keeping]]:
+    """A product that takes an earlier request for the plan's is expanded twice. Fills in the clips of `changes`."""
     expander = Expander(draft.compiled, draft.columns, rejected_words(tx))
     planned = {product_id: expander.expand(draft.offers[product_id]) for product_id in product_ids}
-    changes.clips, changes.known_clips = expander.clips, known_clips(tx, expander.clips)
-    new = {request: clip for request, clip in expander.clips.items() if request not in changes.known_clips}
+    known = known_clips(tx, expander.clips)
+    new = {request: clip for request, clip in expander.clips.items() if request not in known}
     if reused := prompts_to_reuse(tx, new):
         expander.prompts_in_place_of = reused
         for product_id, product in planned.items():
             if any(job.request_hash in reused for job in product.jobs):
                 planned[product_id] = expander.expand(draft.offers[product_id])
-        changes.clips = {request: clip for request, clip in expander.clips.items() if request not in reused}
-        changes.known_clips = known_clips(tx, changes.clips)
-    return planned
+        known = known_clips(tx, expander.clips)
+    keepings = {}
+    if in_force:
+        keeper = Keeper(tx, draft, in_force, known)
+        keepings = keeper.decide(planned)
+        expander.clips = keeper.clips | expander.clips
+        known |= known_clips(tx, keeper.clips)
+        for product_id in (each for each in keepings if keepings[each].requests):
+            planned[product_id] = expander.expand(draft.offers[product_id], keepings[product_id].requests)
+    used = dict.fromkeys(job.request_hash for product in planned.values() for job in product.jobs)
+    changes.clips = {request: expander.clips[request] for request in used}
+    changes.known_clips = {request: known[request] for request in used if request in known}
+    return planned, keepings
 
 
 def _with_stored_jobs(

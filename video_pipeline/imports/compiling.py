@@ -1,6 +1,8 @@
 """Turns a plan into recipes, refusing whatever could not be made before anything is read or bought."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
 from itertools import product as combinations
 
 from video_pipeline.errors import PipelineError, did_you_mean
@@ -13,7 +15,7 @@ from video_pipeline.media.sizes import frame_size
 from video_pipeline.plan.audiences import locales_without_prices
 from video_pipeline.plan.document import Place
 from video_pipeline.plan.feed_limits import FEED_LIMITS, is_chosen
-from video_pipeline.plan.model import Plan, Platform, Template
+from video_pipeline.plan.model import Budget, Fallback, Plan, Platform, Template
 from video_pipeline.plan.values import parse_locale
 from video_pipeline.plan.wording import Wording
 from video_pipeline.providers.contract import ClipRequest, Provider, Quote, Unservable, account_of
@@ -36,6 +38,8 @@ def compile_plan(plan: Plan) -> CompiledPlan:
         provider = _provider(plan, ("templates", name, "provider"), template.provider)
         compiled.accounts[provider.name] = account_of(provider)
         shots = list(_shots(plan, name, template, provider))
+        if template.fallback:
+            compiled.fallbacks[name] = list(_priced_fallbacks(compiled, name, provider, shots))
         for locale, variant in combinations(locales, template.variants):
             prompt = Wording(plan, ("templates", name, "prompt"), template.prompt, variant, locale)
             ad = ads.compile(name, variant, locale, is_generated=provider.generates)
@@ -75,23 +79,43 @@ def _shots(plan: Plan, name: str, template: Template, provider: Provider) -> Ite
             raise plan.origin.error(places.get(error.key, (*place, error.key)), str(error)) from None
         if template.usd_per_clip is not None:
             quote = Quote(template.usd_per_clip, quote.max_prompt_chars, quote.frame_size)
-        _check_budget(plan, place, provider, quote)
+        _check_budget(plan, place, provider, quote.usd)
         yield Shot(video_ratio, blank, quote, provider.paid, provider.generates)
 
 
-def _check_budget(plan: Plan, place: Place, provider: Provider, quote: Quote) -> None:
-    dollars = plan.budget.usd_per_day
-    if provider.paid and dollars is None and plan.budget.clips_per_day is None:
-        example = "`budget: {clips_per_day: 50}`"
+def _priced_fallbacks(compiled: CompiledPlan, name: str, first: Provider, shots: list[Shot]) -> Iterator[Fallback]:
+    """Each fallback must be able to make the template's length in all of its shapes. Also notes their accounts."""
+    plan = compiled.plan
+    for position, fallback in enumerate(plan.templates[name].fallback):
+        place = ("templates", name, "fallback", position)
+        provider = _provider(plan, (*place, "provider"), fallback.provider)
+        if not (first.generates and provider.generates):
+            raise plan.origin.error(place, "`local` makes no footage, so it can neither be a fallback nor have one")
+        compiled.accounts[provider.name] = account_of(provider)
+        own = fallback.model_dump(include={"provider", "model", "parameters", "fields"})
+        try:
+            quoted = [provider.quote(replace(shot.blank, **own)).usd for shot in shots]
+        except Unservable as error:
+            raise plan.origin.error(place, f"{fallback.provider} cannot serve this template: {error}") from None
+        usd = fallback.usd_per_clip
+        if usd is None and None not in quoted:
+            usd = max(each or Decimal(0) for each in quoted)
+        _check_budget(plan, place, provider, usd)
+        yield fallback.model_copy(update={"usd_per_clip": usd})
+
+
+def _check_budget(plan: Plan, place: Place, provider: Provider, usd: Decimal | None) -> None:
+    if provider.paid and plan.budget == Budget():
+        example = "`budget: {usd_per_month: 500}`"
         raise plan.origin.error(
             ("budget",), f"{provider.name} costs money, so the plan needs a budget such as {example}"
         )
-    if dollars is not None and quote.usd is None:
-        raise plan.origin.error(
-            (*place, "usd_per_clip"), "a dollar budget needs a price, and this model's is not known; state it here"
-        )
-    if dollars and quote.usd and quote.usd > dollars:
-        raise plan.origin.error(("budget", "usd_per_day"), f"one clip costs ${quote.usd}, more than this; raise it")
+    for key, cap in (("usd_per_day", plan.budget.usd_per_day), ("usd_per_month", plan.budget.usd_per_month)):
+        if cap is not None and usd is None:
+            reason = "a dollar budget needs a price, and this model's is not known; state it here"
+            raise plan.origin.error((*place, "usd_per_clip"), reason)
+        if cap and usd and usd > cap:
+            raise plan.origin.error(("budget", key), f"one clip costs ${usd}, more than this; raise it")
 
 
 def _check_destinations(compiled: CompiledPlan) -> None:

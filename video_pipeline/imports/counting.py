@@ -42,12 +42,10 @@ def count_clips(
     buyers = (product for product in changes.products if product.product_id not in blocked)
     requests = {job.request_hash for product in buyers for job in product.planned.jobs}
     unbought = [request for request in requests if request not in known or known[request].is_unbought]
-    still_leased = {
-        request for request in unbought if request in known and known[request].is_held
-    } - rebuying.let_through
+    still_held = {request for request in unbought if request in known and known[request].is_held} - rebuying.let_through
     clips = len(changes.clips)
     to_buy = Purchase.of([changes.clips[request].estimate_usd for request in unbought])
-    held = [changes.clips[request].estimate_usd for request in still_leased | rebuying.held]
+    held = [changes.clips[request].estimate_usd for request in still_held | rebuying.held]
     if in_force and changes.unchanged:
         leaving, counted_here = _clips_of_changed_products(tx, catalog, changes)
         clips += in_force.summary["clips"] - len(leaving) - len(counted_here)

@@ -1,9 +1,10 @@
 """All that an import works out from the file, the plan and the pictures, before it looks at the queue."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, partial
+from typing import Any
 
 from sqlalchemy import select
 
@@ -18,7 +19,8 @@ from video_pipeline.findings import Action, Finding
 from video_pipeline.hashing import canonical_json, sha256
 from video_pipeline.imports.expansion import Offer
 from video_pipeline.imports.pictures import PictureCheck, check_pictures
-from video_pipeline.imports.prior_prices import add_prior_prices
+from video_pipeline.imports.prior_prices import PriorPrices
+from video_pipeline.imports.priorities import read_priorities
 from video_pipeline.imports.recipes import CompiledPlan
 from video_pipeline.imports.snapshots import add_untranslated, columns_used, snapshot_json
 from video_pipeline.imports.source import Location, Source, locate, read_source
@@ -31,7 +33,8 @@ from video_pipeline.storage.keys import source_key
 
 MAX_JOBS = 2_000_000
 # A change to these keys changes no product's jobs.
-_OPERATING_KEYS = {"source", "schedule", "providers", "budget", "holds", "select"}
+_OPERATING_KEYS = {"source", "schedule", "providers", "budget", "priority", "holds", "select"}
+_NOT_OF_JOBS: dict[str, Any] = dict.fromkeys(_OPERATING_KEYS, True) | {"templates": {"__all__": {"fallback"}}}
 
 
 @dataclass
@@ -43,14 +46,26 @@ class Draft:
     findings: list[Finding]
     columns: list[str] = field(default_factory=list)
     is_trial: bool = False
+    """It publishes nothing. So it is true of a preparation too."""
+    priced_at: datetime | None = None
+    """Only for a preparation."""
+    keeps_existing: bool = False
+    renewing: set[str] = field(default_factory=set)
+    """The ids of the products that are to keep nothing any more."""
     offers: dict[str, dict[str, Offer]] = field(default_factory=dict)
     """By the id of each usable product, and by locale."""
     snapshots: dict[str, str] = field(default_factory=dict)
     """JSON by its hash."""
+    priorities: dict[str, float] | None = None
 
     @property
     def plan(self) -> Plan:
         return self.compiled.plan
+
+    @property
+    def is_whole(self) -> bool:
+        """Unlike a trial of a few products."""
+        return not self.is_trial or self.priced_at is not None
 
     @property
     def stopped(self) -> bool:
@@ -64,15 +79,14 @@ class Draft:
     def fingerprint(self) -> str:
         """Equal for two imports only if bytes, plan, pictures, prices in force and price estimates all are."""
         operating = self.plan.model_dump(mode="json", include=_OPERATING_KEYS - {"source"})
-        return sha256(canonical_json([self.source_sha256, operating, self._plan_fingerprint, [*self.snapshots]]))
+        operating["fallbacks"] = str(self.compiled.fallbacks)
+        return sha256(canonical_json([self.source_sha256, operating, self._plan_fingerprint, sorted(self.snapshots)]))
 
     @property
     def product_fingerprints(self) -> dict[str, str]:
         """By product id. While one stays the same, so do the product's jobs."""
         return {
-            product_id: sha256(
-                " ".join([self._plan_fingerprint, *offers, *(o.snapshot_hash for o in offers.values())])
-            )[:32]
+            product_id: sha256(" ".join([self._plan_fingerprint, *offers, *_snapshot_hashes(offers.values())]))[:32]
             for product_id, offers in self.offers.items()
         }
 
@@ -80,7 +94,7 @@ class Draft:
     def _plan_fingerprint(self) -> str:
         """With this program's version, since another may expand the same plan differently."""
         quotes = [str(shot.quote) for recipe in self.compiled.recipes for shot in recipe.shots]
-        plan = self.plan.model_dump(mode="json", exclude=_OPERATING_KEYS)
+        plan = self.plan.model_dump(mode="json", exclude=_NOT_OF_JOBS)
         look = LAYOUT_VERSION, [font.name for font in font_files()]
         return sha256(
             canonical_json([__version__, plan, [*self.plan.locales], self.compiled.brand_files.of_plan, quotes, look])
@@ -93,25 +107,39 @@ class Draft:
 
 
 def read_draft(
-    pipeline: Pipeline, compiled: CompiledPlan, location: Location | None, *, keep: bool, offline: bool = False
+    pipeline: Pipeline,
+    compiled: CompiledPlan,
+    location: Location | None,
+    *,
+    keep: bool,
+    offline: bool = False,
+    priced_at: datetime | None = None,
 ) -> Draft:
     """From the plan's source, unless `location` names another."""
     with pipeline.database.read() as tx:
         read_at = tx.now
     source = read_source(pipeline, compiled.plan, location or locate(compiled.plan))
-    return draft_of(pipeline, compiled, source, read_at, keep=keep, offline=offline)
+    return draft_of(pipeline, compiled, source, read_at, keep=keep, offline=offline, priced_at=priced_at)
 
 
 def draft_of(
-    pipeline: Pipeline, compiled: CompiledPlan, source: Source, read_at: datetime, *, keep: bool, offline: bool = False
+    pipeline: Pipeline,
+    compiled: CompiledPlan,
+    source: Source,
+    read_at: datetime,
+    *,
+    keep: bool,
+    offline: bool = False,
+    priced_at: datetime | None = None,
 ) -> Draft:
     """With `keep`, the pictures are stored; `offline` fetches none."""
     with pipeline.database.read() as tx:
-        now = tx.now
+        now = priced_at or tx.now
     catalog = read_catalog(
         source.data, compiled.plan, now, file_in_force=partial(_file_in_force, pipeline, compiled.plan)
     )
     draft = Draft(compiled, source, read_at, catalog, [*compiled.findings, *catalog.findings])
+    draft.is_trial, draft.priced_at = priced_at is not None, priced_at
     products = [product for product in catalog.products if product.status == ProductStatus.VALID]
     if (jobs := len(products) * len(compiled.recipes) * len(compiled.plan.aspect_ratios)) > MAX_JOBS:
         reason = f"one import may make {MAX_JOBS:,} jobs at most; use `select`, or split the plan"
@@ -119,10 +147,13 @@ def draft_of(
     if draft.stopped:
         return draft
     draft.columns = columns_used(compiled, catalog)
+    draft.priorities = read_priorities(compiled.plan, catalog, draft.findings)
     locales = list(dict.fromkeys(recipe.locale for recipe in compiled.recipes))
+    priced_locales = _locales_with_prices(compiled)
     markets = [{code: local for code in locales if (local := _offered(product, code))} for product in products]
     with pipeline.database.read() as tx:
-        add_prior_prices(tx, compiled.plan.catalog, markets, _locales_with_prices(compiled))
+        prior_prices = PriorPrices(tx, compiled.plan.catalog, markets, priced_locales)
+    markets = [{code: prior_prices.added_to(local, code, now) for code, local in market.items()} for market in markets]
     shown = {recipe.name: recipe.ad.pictures for recipe in compiled.recipes if recipe.ad and recipe.ad.pictures > 1}
     offered = (each for market in markets for local in market.values() for each in (local, *_further(local, shown)))
     pictures = check_pictures(pipeline, compiled.plan, offered, keep=keep, offline=offline)
@@ -132,6 +163,8 @@ def draft_of(
             add_untranslated(local, product, draft.columns)
         offers = {identity: _offer(draft, local, _further(local, shown), pictures) for identity, local in made.items()}
         if usable := {code: offer for code, local in market.items() if (offer := offers[id(local)])}:
+            for code in priced_locales.intersection(usable) if not priced_at else ():
+                usable[code] = _with_coming_prices(draft, usable[code], code, prior_prices)
             draft.offers[product.id] = usable
         elif market:
             product.status = ProductStatus.INVALID
@@ -187,3 +220,21 @@ def _offer(
     snapshot = snapshot_json(product, main, draft.columns, others)
     draft.snapshots[snapshot_hash := sha256(snapshot)] = snapshot
     return Offer(product, main, snapshot_hash, (main, *others))
+
+
+def _with_coming_prices(draft: Draft, offer: Offer, locale: str, prior_prices: PriorPrices) -> Offer:
+    price, coming = offer.product.price, []
+    while price and price.until and price.then:
+        product = prior_prices.added_to(replace(offer.product, price=price.then), locale, price.until)
+        snapshot = snapshot_json(product, offer.image_sha256, draft.columns, offer.pictures[1:])
+        draft.snapshots[snapshot_hash := sha256(snapshot)] = snapshot
+        coming.append(offer._replace(product=product, snapshot_hash=snapshot_hash))
+        price = price.then
+    return offer._replace(coming=tuple(coming)) if coming else offer
+
+
+def _snapshot_hashes(offers: Iterable[Offer]) -> Iterator[str]:
+    for offer in offers:
+        yield offer.snapshot_hash
+        for coming in offer.coming:
+            yield coming.snapshot_hash

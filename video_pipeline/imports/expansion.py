@@ -1,7 +1,7 @@
 """Every product x template x variant x locale x aspect ratio becomes a planned job."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
@@ -38,6 +38,16 @@ class Offer(NamedTuple):
     snapshot_hash: str
     pictures: tuple[str, ...]
     """The main one, then the further ones that can be used."""
+    coming: "tuple[Offer, ...]" = ()
+    """The same, at each price that a dated sale will soon give it."""
+
+
+KeptRequests = dict[str, str]
+"""Request hashes to use instead of the plan's, by `place_of` the job."""
+
+
+def place_of(template: str, variant: str, locale: str, aspect_ratio: str) -> str:
+    return f"{template} {variant} {locale} {aspect_ratio}"
 
 
 class PlannedJob(NamedTuple):
@@ -51,6 +61,10 @@ class PlannedJob(NamedTuple):
     shown_price: str | None
     copy_finding: str | None
     flagged_words: list[str] | None
+
+    @property
+    def place(self) -> str:
+        return place_of(self.recipe.name, self.recipe.variant, self.recipe.locale, self.aspect_ratio)
 
     @property
     def captions(self) -> bytes | None:
@@ -85,6 +99,9 @@ class PlannedClip:
 @dataclass(slots=True)
 class PlannedProduct:
     jobs: list[PlannedJob] = field(default_factory=list)
+    coming: Sequence[PlannedJob] = ()
+    """For the prices that dated sales will soon give it. They need no other clips."""
+    kept: KeptRequests | None = None
     findings: dict[Finding, None] = field(default_factory=dict)
     """An ordered set, since many of a product's jobs meet the same fault."""
 
@@ -111,11 +128,22 @@ class Expander:
         self._json_around_scenes = cache(_json_around_scenes)
         self._request_hashes: dict[tuple[str, str, str, str], str] = {}
 
-    def expand(self, offers: Mapping[str, Offer]) -> PlannedProduct:
+    def expand(self, offers: Mapping[str, Offer], kept: KeptRequests | None = None) -> PlannedProduct:
         """One product's offers, by locale."""
-        planned = PlannedProduct()
         self._request_hashes.clear()
-        for locale, offer in offers.items():
+        planned = self._expand(offers.items(), kept)
+        if coming := [(locale, each) for locale, offer in offers.items() for each in offer.coming]:
+            keys, bought = (
+                {job.key for job in planned.jobs},
+                {job.request_hash for job in planned.jobs if not job.flagged_words},
+            )
+            jobs = {job.key: job for job in self._expand(coming, kept).jobs if job.key not in keys}
+            planned.coming = [job for job in jobs.values() if job.request_hash in bought and not job.flagged_words]
+        return planned
+
+    def _expand(self, offers: Iterable[tuple[str, Offer]], kept: KeptRequests | None) -> PlannedProduct:
+        planned = PlannedProduct(kept=kept or None)
+        for locale, offer in offers:
             values = template_values(offer.product, locale, self._columns)
             for recipe in self._recipes_for(offer.product, locale):
                 try:
@@ -149,7 +177,12 @@ class Expander:
                 ad_json = before, scenes, after
             if shot.paid and not texts.prompt:
                 raise _Invalid("prompt", recipe.name, "the prompt comes out empty; fill in the cells that it uses")
-            request_hash = self._request_hash(recipe, shot, texts.prompt, offer.image_sha256)
+            if planned.kept and (
+                request_hash := planned.kept.get(place_of(recipe.name, recipe.variant, recipe.locale, ratio))
+            ):
+                self.clips[request_hash].serve(recipe.template)
+            else:
+                request_hash = self._request_hash(recipe, shot, texts.prompt, offer.image_sha256)
             key = job_key(
                 catalog=self._compiled.plan.catalog,
                 product_id=product.id,

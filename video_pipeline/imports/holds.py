@@ -87,7 +87,7 @@ def mass_withdrawal(tx: Transaction, plan: Plan, in_force: ImportRow, withdrawn:
 
 def assess_rebuying(tx: Transaction, draft: Draft, changes: Changes) -> Rebuying:
     """Past the limit, an import's are all held. A trial gets as many as the limit still allows."""
-    ids_by_request = _new_paid_requests(tx, changes, is_trial=draft.is_trial)
+    ids_by_request = _new_paid_requests(tx, changes, is_trial=not draft.is_whole)
     again = _bought_before(tx, changes, ids_by_request)
     recent = recently_let_through(tx)
     room = max(0, draft.plan.holds.replaced_clips - recent)
@@ -98,7 +98,7 @@ def assess_rebuying(tx: Transaction, draft: Draft, changes: Changes) -> Rebuying
     buyers = (product for product in changes.products if product.product_id not in blocked)
     buyable = {job.request_hash for product in buyers for job in product.planned.jobs}
     urgent = [request for request in again if request in buyable]
-    let_through = room if draft.is_trial or len(urgent) <= room else 0
+    let_through = room if not draft.is_whole or len(urgent) <= room else 0
     return Rebuying(set(urgent[:let_through]), set(urgent[let_through:]), recent, cause, set(again) - buyable)
 
 
@@ -112,6 +112,8 @@ def rebuying_finding(plan: Plan, changes: Changes, rebuying: Rebuying, all_held:
         reason += f"and {rebuying.recently_let_through:,} went through before. "
     buys = "them" if all_held == own else f"them and those held before, {all_held} in all"
     reason += f"Undo the change, or run `video-pipeline confirm --catalog {plan.catalog}` to buy {buys}"
+    if "picture" not in rebuying.cause:
+        reason += ". With --keep-existing, those products keep their clips instead"
     return Finding(None, "clips", rebuying.cause, reason, Action.HOLD_CLIPS)
 
 
@@ -122,7 +124,7 @@ def _is_much(plan: Plan, lost: int, of: int) -> bool:
 def _new_paid_requests(tx: Transaction, changes: Changes, *, is_trial: bool) -> dict[str, list[str]]:
     """Each with all ids that its products have gone by. Only a trial asks anew for a clip that is held already."""
     askers: dict[str, list[ProductChange]] = defaultdict(list)
-    for product in changes.products:
+    for product in (each for each in changes.products if not each.is_renewed):
         for request in dict.fromkeys(job.request_hash for job in product.planned.jobs):
             known = changes.known_clips.get(request)
             if changes.clips[request].paid and (not known or known.is_dormant or (is_trial and known.is_held)):

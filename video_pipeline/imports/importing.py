@@ -2,13 +2,15 @@
 
 import gc
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from video_pipeline.catalog.reading import MAX_FILE_BYTES
 from video_pipeline.db import tables
-from video_pipeline.db.locks import catalog_lock
+from video_pipeline.db.locks import catalog_lock, objects_lock
 from video_pipeline.errors import PipelineError
 from video_pipeline.imports import records
 from video_pipeline.imports.assessment import Assessment, assess
@@ -17,7 +19,9 @@ from video_pipeline.imports.compiling import compile_plan
 from video_pipeline.imports.draft import Draft, read_draft
 from video_pipeline.imports.feed_ids import match_ids
 from video_pipeline.imports.holds import Rebuying
+from video_pipeline.imports.preparations import end_preparation, end_preparation_if_over
 from video_pipeline.imports.price_ends import price_ends
+from video_pipeline.imports.ranking import rank_waiting_jobs
 from video_pipeline.imports.recovery import recover
 from video_pipeline.imports.report import ImportReport, findings_csv
 from video_pipeline.imports.source import Location
@@ -29,6 +33,8 @@ from video_pipeline.queue.states import ImportStatus, Role
 from video_pipeline.queue.turn import Queue, turn
 from video_pipeline.spending.holds import recently_let_through
 from video_pipeline.storage.keys import brand_key, held_plan_key, report_key, source_key
+
+_FURTHEST_PREPARATION = timedelta(days=366)
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,26 @@ class Trial:
         return plan.model_copy(update={"select": plan.select.model_copy(update=narrowed)})
 
 
+@dataclass(frozen=True)
+class Preparation:
+    """A coming catalog. Its videos are made and none is published, so that the real import switches in one step."""
+
+    as_of: str | None = None
+    """In ISO 8601, and in the plan's time zone unless it names another. None for now."""
+
+    def time(self, pipeline: Pipeline, plan: Plan) -> datetime:
+        with pipeline.database.read() as tx:
+            now = tx.now
+        try:
+            stated = datetime.fromisoformat(self.as_of) if self.as_of else now
+        except ValueError:
+            raise PipelineError(f"`{self.as_of}` is not a time; write it like 2027-11-26T00:00") from None
+        stated = stated.replace(tzinfo=stated.tzinfo or ZoneInfo(plan.timezone))
+        if not now <= stated <= now + _FURTHEST_PREPARATION:
+            raise PipelineError(f"`{self.as_of}` must lie within the coming year; leave it out for today's prices")
+        return stated.astimezone(UTC)
+
+
 def check_catalog(
     pipeline: Pipeline, plan: Plan, source: str | None = None, *, offline: bool = False, match: Path | None = None
 ) -> ImportReport:
@@ -61,12 +87,29 @@ def check_catalog(
 
 
 def import_catalog(
-    pipeline: Pipeline, plan: Plan, actor: str, source: Location | None = None, *, trial: Trial | None = None
+    pipeline: Pipeline,
+    plan: Plan,
+    actor: str,
+    source: Location | None = None,
+    *,
+    trial: Trial | None = None,
+    preparation: Preparation | None = None,
+    keep_existing: bool = False,
 ) -> ImportReport:
-    with _without_cycle_collection():
-        draft = read_draft(pipeline, compile_plan(trial.narrow(plan) if trial else plan), source, keep=True)
-        draft.is_trial = trial is not None
+    """With `keep_existing`, a changed prompt or model applies only to products that have no clip."""
+    if trial and (preparation or keep_existing):
+        raise PipelineError("a trial of a few products can neither be prepared nor keep existing clips; choose one")
+    priced_at = preparation.time(pipeline, plan) if preparation else None
+    with _without_cycle_collection(), storing_objects(pipeline):
+        compiled = compile_plan(trial.narrow(plan) if trial else plan)
+        draft = read_draft(pipeline, compiled, source, keep=True, priced_at=priced_at)
+        draft.is_trial, draft.keeps_existing = bool(trial or preparation), keep_existing
         return import_draft(pipeline, draft, actor)
+
+
+def storing_objects(pipeline: Pipeline) -> AbstractContextManager[object]:
+    """An import stores its pictures and its file before the ledger names them. This keeps `prune` from taking them."""
+    return objects_lock(pipeline.database, shared=True)
 
 
 def import_draft(pipeline: Pipeline, draft: Draft, actor: str, *, confirmed: bool = False) -> ImportReport:
@@ -78,7 +121,16 @@ def import_draft(pipeline: Pipeline, draft: Draft, actor: str, *, confirmed: boo
         while report is None:
             recover(pipeline.database, actor, draft.plan.catalog)
             report = _try_import(pipeline, draft, actor, confirmed=confirmed)
+        end_preparation_if_over(pipeline.database, actor, draft.plan.catalog)
     return report
+
+
+def cancel_preparation(pipeline: Pipeline, actor: str, catalog: str) -> bool:
+    with pipeline.database.read() as tx:
+        require_catalog(tx, catalog)
+    with catalog_lock(pipeline.database, "import", catalog):
+        recover(pipeline.database, actor, catalog)
+        return end_preparation(pipeline.database, actor, catalog)
 
 
 def remove_all_products(pipeline: Pipeline, actor: str, catalog: str) -> int:
@@ -90,9 +142,10 @@ def remove_all_products(pipeline: Pipeline, actor: str, catalog: str) -> int:
         recover(database, actor, catalog)
         with database.read() as tx:
             in_force = import_in(tx, catalog, Role.IN_FORCE)
-            last = in_force or import_in(tx, catalog, Role.TRIAL)
+            last = in_force or import_in(tx, catalog, Role.TRIAL) or import_in(tx, catalog, Role.PREPARED)
             changes = removal_of_all(tx, catalog, in_force)
         assert last
+        end_preparation(database, actor, catalog)
         with turn(database, actor) as queue:
             staged = StagedImport(database, queue, records.retirement_record(last, queue.now))
         staged.put_in_force(changes, {}, Rebuying())
@@ -113,17 +166,19 @@ def _try_import(pipeline: Pipeline, draft: Draft, actor: str, *, confirmed: bool
     with turn(database, actor) as queue:
         if not _is_assessment_current(queue, draft, assessment):
             return None
-        if earlier := _reuse_earlier_import(queue, draft, assessment):
+        if not draft.priced_at and (earlier := _reuse_earlier_import(queue, draft, assessment)):
             return earlier
         let_through = len(assessment.rebuying.let_through) if is_accepted else 0
         staged = StagedImport(
             database, queue, records.import_record(draft, report) | {"clips_let_through": let_through}
         )
-    report.import_id = staged.id
+    report.import_id, report.priced_at = staged.id, draft.priced_at
     # Replaced, because a ledger that was restored from a backup uses import ids again.
     pipeline.store.replace(report_key(staged.id), findings_csv(report.findings))
     staged.add_findings(report.findings)
     if is_accepted:
+        if assessment.in_force and not draft.is_trial:
+            rank_waiting_jobs(database, actor, assessment.in_force, draft.priorities)
         staged.put_in_force(assessment.changes, draft.snapshots, assessment.rebuying)
         return report
     if report.status == ImportStatus.HELD:

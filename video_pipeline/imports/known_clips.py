@@ -34,6 +34,12 @@ class KnownClip(NamedTuple):
     is_held: bool
     is_dormant: bool
     """Never bought, and wanted by no import now: asking for it again is like asking for a new one."""
+    take: int
+
+    @property
+    def is_missing(self) -> bool:
+        """No take of it was ever bought."""
+        return bool(self.is_unbought) and self.take == 1
 
 
 _KNOWN = select(
@@ -47,6 +53,7 @@ _KNOWN = select(
     IS_UNBOUGHT,
     IS_HELD,
     case((IS_UNBOUGHT & (_clip.take == 1), ~_has_wanted_job), else_=False),
+    _clip.take,
 ).where(among(_clip.request_hash, "hashes"))
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Set
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from video_pipeline.db import tables
 from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.database import Transaction
 from video_pipeline.plan.values import parse_locale
-from video_pipeline.queue.wanted import IS_TRIALS_SPAN
+from video_pipeline.queue.wanted import IS_PUBLISHING_SPAN
 
 # The EU, and the three other states of the European Economic Area, which have the same rule.
 _COUNTRIES = "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK IS LI NO 150"
@@ -25,6 +25,7 @@ _LANGUAGES = "bg ca cs da de el es et eu fi fr ga gl hr hu is it lb lt lv mt nb 
 _LOOK_BACK = timedelta(days=30)
 # A dated sale starts or ends some hours before an import sees it. After longer, a lower price may have been missed.
 _LONGEST_UNSEEN = timedelta(days=2)
+_NEVER = datetime.max.replace(tzinfo=UTC)
 _PRODUCTS_PER_QUERY = 1000
 _job, _span = tables.video_job.c, tables.import_job.c
 _first, _last = tables.catalog_import.alias("first"), tables.catalog_import.alias("last")
@@ -69,19 +70,26 @@ def lowest_prior_price(price: Price, history: Iterable[Period], now: datetime) -
     return min(amounts) if covered_from <= began - _LOOK_BACK else None
 
 
-def add_prior_prices(tx: Transaction, catalog: str, markets: list[dict[str, Product]], locales: Set[str]) -> None:
-    """Where a product is reduced in one of these locales and no column says from what, ask the earlier imports."""
-    european = set(filter(is_in_europe, locales))
-    reduced = [
-        (market, code, local, price)
-        for market in markets
-        for code, local in market.items()
-        if code in european and (price := local.price) and price.amount < price.regular and not price.lowest_prior
-    ]
-    histories = _price_histories(tx, catalog, {local.id for _, _, local, _ in reduced})
-    for market, code, local, price in reduced:
-        if lowest := lowest_prior_price(price, histories.get((local.id, code), ()), tx.now):
-            market[code] = replace(local, price=replace(price, lowest_prior=lowest))
+class PriorPrices:
+    """Where a product is reduced in one of these locales and no column says from what, the earlier imports may."""
+
+    def __init__(self, tx: Transaction, catalog: str, markets: list[dict[str, Product]], locales: Set[str]) -> None:
+        self._locales = set(filter(is_in_europe, locales))
+        versions = (local for market in markets for code, local in market.items() if code in self._locales)
+        reduced = {each.id for each in versions if each.price and (_lacks_prior(each.price) or each.price.then)}
+        self._histories = _price_histories(tx, catalog, reduced)
+
+    def added_to(self, product: Product, locale: str, at: datetime) -> Product:
+        """For a time to come, the price in force is taken to last until then."""
+        if not (locale in self._locales and product.price and _lacks_prior(product.price)):
+            return product
+        history = (period._replace(end=min(period.end, at)) for period in self._histories.get((product.id, locale), ()))
+        lowest = lowest_prior_price(product.price, history, at)
+        return replace(product, price=replace(product.price, lowest_prior=lowest)) if lowest else product
+
+
+def _lacks_prior(price: Price) -> bool:
+    return price.amount < price.regular and not price.lowest_prior
 
 
 def _price_histories(
@@ -93,7 +101,7 @@ def _price_histories(
         .select_from(tables.video_job.join(tables.import_job, _span.job_id == _job.id))
         .join(_first, _first.c.id == _span.since_import_id)
         .outerjoin(_last, _last.c.id == _span.until_import_id)
-        .where(among(_job.product_id, "ids"), unindexed(_job.catalog) == catalog, ~IS_TRIALS_SPAN)
+        .where(among(_job.product_id, "ids"), unindexed(_job.catalog) == catalog, IS_PUBLISHING_SPAN)
         .distinct()
     )
     histories = defaultdict(list)
@@ -103,12 +111,12 @@ def _price_histories(
         snapshots = dict(tx.execute(named).all())
         for product_id, locale, snapshot_hash, start, end in rows:
             if snapshots[snapshot_hash]["price"]:
-                histories[product_id, locale].append(_period(snapshots[snapshot_hash], start, end or tx.now))
+                histories[product_id, locale].append(_period(snapshots[snapshot_hash], start, end or _NEVER))
     return histories
 
 
 def _period(snapshot: dict[str, Any], start: datetime, end: datetime) -> Period:
     if snapshot["price_until"]:
-        end = min(end, datetime.fromisoformat(snapshot["price_until"]) + _LONGEST_UNSEEN)
+        end = min(end - _LONGEST_UNSEEN, datetime.fromisoformat(snapshot["price_until"])) + _LONGEST_UNSEEN
     amount = Decimal(snapshot["price"])
     return Period(start, end, amount, snapshot["currency"], amount < Decimal(snapshot["regular_price"]))

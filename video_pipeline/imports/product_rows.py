@@ -1,6 +1,6 @@
 """The rows that a staged import writes for a batch of changed products."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -14,15 +14,16 @@ from video_pipeline.imports.aliases import stage_aliases
 from video_pipeline.imports.changes import Changes, ProductChange, StoredJob
 from video_pipeline.imports.expansion import PlannedJob
 from video_pipeline.imports.holds import Rebuying
+from video_pipeline.imports.ranking import ranks_of
 from video_pipeline.imports.records import finding_to_store
 from video_pipeline.providers.contract import ErrorClass
 from video_pipeline.queue import blocks, demand, job_updates
 from video_pipeline.queue.copy_decisions import CopyDecisions
 from video_pipeline.queue.records import Clip
-from video_pipeline.queue.states import State
+from video_pipeline.queue.states import Role, State
 from video_pipeline.queue.terms import CLIP_TERMS
 from video_pipeline.queue.turn import Queue
-from video_pipeline.queue.wanted import IS_TRIALS_SPAN
+from video_pipeline.queue.wanted import HAS_LASTING_SPAN, IS_PUBLISHING_SPAN, IS_TRIALS_SPAN
 
 _job, _clip, _span = tables.video_job.c, tables.clip.c, tables.import_job.c
 _load = partial(insert_many, may_copy=True)
@@ -37,12 +38,13 @@ class ProductRows:
         snapshots: Mapping[str, str],
         rebuying: Rebuying,
         *,
-        is_trial: bool,
+        role: Role,
     ) -> None:
-        self._import_id, self._catalog, self._is_trial = import_id, catalog, is_trial
+        self._import_id, self._catalog, self._is_trial = import_id, catalog, role != Role.IN_FORCE
+        self._is_preparation = role == Role.PREPARED
         self._clips, self._known_clips = changes.clips, changes.known_clips
-        self._snapshots, self._rebuying = snapshots, rebuying
-        self._until = import_id + 1 if is_trial else NO_END
+        self._snapshots, self._rebuying, self._priorities = snapshots, rebuying, changes.priorities
+        self._until = import_id + 1 if role == Role.TRIAL else NO_END
         self._blocked_products: set[str] = set()
         self._held_note = f"it would be bought again, because of a changed {rebuying.cause}"
 
@@ -51,21 +53,26 @@ class ProductRows:
         planned = [job for product in products for job in product.planned.jobs]
         stored = {key: job for product in products for key, job in product.stored.items()}
         gained = [job for product in products for job in product.gained()]
-        new = [job for job in gained if job.key not in stored]
-        revived = [stored[job.key] for job in gained if job.key in stored]
+        coming = [] if self._is_trial else [job for product in products for job in product.planned.coming]
+        new = [job for job in (*gained, *coming) if job.key not in stored]
+        revived = {job.key: stored[job.key] for job in (*gained, *coming) if job.key in stored}
         restated = [] if self._is_trial else [job for product in products for job in product.restated()]
         dropped = [] if self._is_trial else [job for product in products for job in product.dropped()]
 
+        ranks = {key: rank for product in products for key, rank in ranks_of(product, self._priorities).items()}
+
         clip_ids, reused_clip_ids = self._add_clips(queue, new)
         self._hold_or_release_dormant_clips(queue, gained)
-        job_ids = {key: job.id for key, job in stored.items()} | self._add_jobs(tx, new, clip_ids)
-        self._revive(tx, revived)
-        self._end(tx, dropped, [stored[job.key] for job in restated])
-        self._add_spans(tx, planned if self._is_trial else [*gained, *restated], job_ids)
+        job_ids = {key: job.id for key, job in stored.items()} | self._add_jobs(tx, new, clip_ids, ranks)
+        self._revive(tx, revived, ranks)
+        ended = self._end_spans(tx, [*dropped, *(stored[job.key] for job in restated)], stored.values())
+        self._add_spans(tx, planned if self._is_trial else [*gained, *restated], job_ids, self._is_preparation)
+        self._add_spans(tx, coming, job_ids, is_prepared=True)
+        unwanted_clip_ids = self._end_jobs(tx, ended)
         self._add_terms(tx, planned, stored, job_ids)
         self._replace_products(tx, products)
         job_updates.hand_over_clips(tx, reused_clip_ids)
-        demand.refresh(tx, {*clip_ids.values(), *(job.clip_id for job in (*revived, *dropped))})
+        demand.refresh(tx, {*clip_ids.values(), *(job.clip_id for job in revived.values()), *unwanted_clip_ids})
         self._follow_ids(queue, products)
 
     def spread_blocks(self, queue: Queue) -> None:
@@ -124,7 +131,9 @@ class ProductRows:
             if clip.error_class == ErrorClass.REBUY_HELD:
                 queue.move(clip, State.READY, "within the limit on buying again")
 
-    def _add_jobs(self, tx: Transaction, jobs: list[PlannedJob], clip_ids: Mapping[str, int]) -> dict[str, int]:
+    def _add_jobs(
+        self, tx: Transaction, jobs: list[PlannedJob], clip_ids: Mapping[str, int], ranks: Mapping[str, float]
+    ) -> dict[str, int]:
         """Returns their ids by key."""
         decisions = CopyDecisions(tx, {job.offer.product.id for job in jobs if job.flagged_words})
         rows: list[dict[str, Any]] = []
@@ -151,6 +160,7 @@ class ProductRows:
                     "clip_id": clip_ids[job.request_hash],
                     "wanted_from": self._import_id,
                     "wanted_until": self._until,
+                    "rank": ranks[job.key],
                     "unreported": 1,
                     "state": state,
                     "state_since": tx.now,
@@ -160,27 +170,44 @@ class ProductRows:
         _load(tx, tables.video_job, rows)
         return {row["key"]: row["id"] for row in rows}
 
-    def _revive(self, tx: Transaction, jobs: list[StoredJob]) -> None:
+    def _revive(self, tx: Transaction, jobs: Mapping[str, StoredJob], ranks: Mapping[str, float]) -> None:
+        """`jobs` and `ranks` go by key."""
         if not jobs:
             return
-        # One that a trial wants stays wanted meanwhile.
-        starts = {job.id: job.wanted_from if job.is_wanted else self._import_id for job in jobs}
-        rows = [{"id": job_id, "wanted_from": start, "wanted_until": self._until} for job_id, start in starts.items()]
+        rows = [
+            {
+                "id": job.id,
+                # One that is wanted already stays so meanwhile.
+                "wanted_from": job.wanted_from if job.is_wanted else self._import_id,
+                "wanted_until": NO_END if job.is_wanted and job.wanted_until == NO_END else self._until,
+                "rank": ranks[key],
+            }
+            for key, job in jobs.items()
+        ]
         update_many(tx, tables.video_job, rows)
         # Dagster has either lost their partitions, or shows them as replaced.
-        tx.execute(tables.video_job.update().where(among(_job.id, starts)).values(unreported=_job.unreported + 1))
+        revived = tables.video_job.update().where(among(_job.id, [job.id for job in jobs.values()]))
+        tx.execute(revived.values(unreported=_job.unreported + 1))
 
-    def _end(self, tx: Transaction, dropped: list[StoredJob], restated: list[StoredJob]) -> None:
-        if dropped:
-            jobs = tables.video_job.update().where(among(_job.id, [job.id for job in dropped]))
-            tx.execute(jobs.values(wanted_until=self._import_id))
-        if dropped or restated:
-            spans = tables.import_job.update().where(among(_span.job_id, [job.id for job in (*dropped, *restated)]))
-            tx.execute(
-                spans.where(_span.until_import_id.is_(None), ~IS_TRIALS_SPAN).values(until_import_id=self._import_id)
-            )
+    def _end_spans(self, tx: Transaction, leaving: list[StoredJob], all_stored: Collection[StoredJob]) -> set[int]:
+        """Of the jobs that leave, are restated, or were prepared for a sale. Returns the jobs' ids."""
+        if self._is_trial or not all_stored:
+            return set()
+        ending = tables.import_job.update().where(_span.until_import_id.is_(None), ~IS_TRIALS_SPAN)
+        ending = ending.values(until_import_id=self._import_id).returning(_span.job_id)
+        ahead = [job.id for job in all_stored if job.is_wanted and not job.snapshot_in_force]
+        return set(tx.scalars(ending.where(among(_span.job_id, [*(job.id for job in leaving), *ahead]))))
 
-    def _add_spans(self, tx: Transaction, jobs: list[PlannedJob], job_ids: Mapping[str, int]) -> None:
+    def _end_jobs(self, tx: Transaction, job_ids: set[int]) -> list[int]:
+        """Those of them that no span wants any more. Returns their clips' ids."""
+        ending = tables.video_job.update().where(among(_job.id, job_ids), ~HAS_LASTING_SPAN)
+        return tx.scalars(ending.values(wanted_until=self._import_id).returning(_job.clip_id)) if job_ids else []
+
+    def _add_spans(
+        self, tx: Transaction, jobs: list[PlannedJob], job_ids: Mapping[str, int], is_prepared: bool
+    ) -> None:
+        if not jobs:
+            return
         needed = {job.offer.snapshot_hash for job in jobs}
         needed -= set(tx.scalars(select(tables.snapshot.c.hash).where(among(tables.snapshot.c.hash, needed))))
         _load(tx, tables.snapshot, [{"hash": digest, "product": self._snapshots[digest]} for digest in sorted(needed)])
@@ -190,6 +217,7 @@ class ProductRows:
                 "since_import_id": self._import_id,
                 "row": job.offer.product.row,
                 "snapshot_hash": job.offer.snapshot_hash,
+                "is_prepared": is_prepared,
             }
             for job in jobs
         ]
@@ -206,7 +234,7 @@ class ProductRows:
         ]
         if self._is_trial:
             clip_ids = {self._known_clips[job.request_hash].id for job in differing}
-            was_in_force = select(_span.job_id).where(_span.job_id == _job.id, ~IS_TRIALS_SPAN).exists()
+            was_in_force = select(_span.job_id).where(_span.job_id == _job.id, IS_PUBLISHING_SPAN).exists()
             live = set(tx.scalars(select(_job.clip_id).where(among(_job.clip_id, clip_ids), was_in_force)))
             differing = [job for job in differing if self._known_clips[job.request_hash].id not in live]
         rows = [
@@ -242,7 +270,8 @@ class ProductRows:
                 "catalog": self._catalog,
                 "product_id": product.product_id,
                 "wanted_from": self._import_id,
-                "wanted_until": self._until,
+                "wanted_until": self._import_id + 1 if self._is_trial else NO_END,
+                "kept": None if self._is_trial else product.planned.kept,
                 "fingerprint": product.fingerprint,
                 "jobs": len(product.planned.jobs),
                 "findings": [finding_to_store(finding) for finding in product.planned.findings] or None,

@@ -6,7 +6,7 @@ from functools import cached_property
 from video_pipeline.findings import Finding
 from video_pipeline.imports.ad_recipes import AdRecipe
 from video_pipeline.imports.brand_files import BrandFiles
-from video_pipeline.plan.model import Plan, Template
+from video_pipeline.plan.model import Fallback, Plan, Template
 from video_pipeline.plan.wording import Wording
 from video_pipeline.providers.contract import ClipRequest, Quote
 from video_pipeline.queue.shown_prices import PRICE_FIELDS
@@ -60,4 +60,6 @@ class CompiledPlan:
     page_recipes: list[Recipe] = field(default_factory=list)
     accounts: dict[str, str] = field(default_factory=dict)
     """By provider."""
+    fallbacks: dict[str, list[Fallback]] = field(default_factory=dict)
+    """By template, each with its price filled in."""
     findings: list[Finding] = field(default_factory=list)

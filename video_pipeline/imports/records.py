@@ -27,11 +27,15 @@ def import_record(draft: Draft, report: ImportReport) -> dict[str, Any]:
         "is_trial": draft.is_trial,
         "status": report.status,
         "read_at": draft.read_at,
+        "priced_at": draft.priced_at,
         "source": draft.source.name,
         "source_sha256": draft.source_sha256,
         "plan_file": str(draft.plan.origin.file.absolute()),
         "plan": stored_form(draft.plan),
         "accounts": draft.compiled.accounts,
+        "fallbacks": {
+            name: [each.model_dump(mode="json") for each in own] for name, own in draft.compiled.fallbacks.items()
+        },
         "fingerprint": draft.fingerprint,
         "prices_until": draft.prices_until,
         "corrects_import_id": report.corrects_import_id,
@@ -41,7 +45,7 @@ def import_record(draft: Draft, report: ImportReport) -> dict[str, Any]:
 
 def retirement_record(last: ImportRow, now: datetime) -> dict[str, Any]:
     """An import that wants nothing. It keeps the last one's plan, which says where the feeds are."""
-    kept = ("catalog", "status", "source", "source_sha256", "plan_file", "plan", "accounts")
+    kept = ("catalog", "status", "source", "source_sha256", "plan_file", "plan", "accounts", "fallbacks")
     own = {"is_trial": False, "read_at": now, "fingerprint": _RETIRED, "summary": asdict(Counts())}
     return {name: getattr(last, name) for name in kept} | own
 

@@ -16,7 +16,7 @@ from video_pipeline.queue.catalogs import ImportRow, import_in
 from video_pipeline.queue.lanes import Lanes
 from video_pipeline.queue.states import Role
 from video_pipeline.queue.turn import Queue, in_short_turns, turn
-from video_pipeline.queue.wanted import span_covers
+from video_pipeline.queue.wanted import HAS_LASTING_SPAN, IS_TRIALS_SPAN
 
 _PRODUCTS_PER_TURN = 100
 _imports, _product = tables.catalog_import.c, tables.import_product.c
@@ -85,8 +85,10 @@ def _restore_products(staged: ImportRow, queue: Queue, product_ids: list[str]) -
     if trial := import_in(tx, staged.catalog, Role.TRIAL):
         named = spans.where(_span.since_import_id == trial.id).exists()
         tx.execute(jobs.where(named).values(wanted_from=trial.id, wanted_until=trial.id + 1))
+    if prepared := import_in(tx, staged.catalog, Role.PREPARED):
+        tx.execute(jobs.where(HAS_LASTING_SPAN).values(wanted_from=prepared.id, wanted_until=NO_END))
     if in_force := import_in(tx, staged.catalog, Role.IN_FORCE):
-        named = spans.where(span_covers(in_force.id)).exists()
+        named = spans.where(_span.until_import_id.is_(None), ~IS_TRIALS_SPAN).exists()
         tx.execute(jobs.where(named).values(wanted_from=in_force.id, wanted_until=NO_END))
     demand.refresh(tx, set(clip_ids.values()))
     restore_aliases(tx, staged.id, product_ids)

@@ -3,16 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
-from math import ceil
 from typing import Any
 
 from video_pipeline.catalog.product import Catalog, Product, ProductStatus
 from video_pipeline.findings import Action, Finding
 from video_pipeline.imports.feed_ids import Match
 from video_pipeline.masking import is_signed, mask
-from video_pipeline.plan.model import Budget
 from video_pipeline.queue.states import ImportStatus
+from video_pipeline.spending.backlog import Backlog
 from video_pipeline.spreadsheet import to_csv
 
 REPORT_COLUMNS = ("row", "field", "value", "reason", "action", "product_id")
@@ -43,11 +43,11 @@ class ImportReport:
     source: str
     source_sha256: str
     file: Catalog
-    budget: Budget
     status: ImportStatus = ImportStatus.ACCEPTED
     findings: list[Finding] = field(default_factory=list)
     counts: Counts = field(default_factory=Counts)
     estimate_usd: Decimal | None = Decimal(0)
+    backlog: Backlog | None = None
     clips_saved: int = 0
     saved_usd: Decimal | None = Decimal(0)
     """These two are what `clip_ratio` saves."""
@@ -59,6 +59,8 @@ class ImportReport:
     """For each feed, to compare with those in the platform's catalog."""
     id_matches: dict[str, Match] = field(default_factory=dict)
     """For each feed, if `check` was given a platform's export."""
+    priced_at: datetime | None = None
+    """Only for a preparation."""
     import_id: int | None = None
     corrects_import_id: int | None = None
     unchanged: bool = False
@@ -74,15 +76,6 @@ class ImportReport:
     def awaits_person(self) -> bool:
         return bool(self.counts.clips_held) or any(finding.action in _AWAITING_PERSON for finding in self.findings)
 
-    @property
-    def days(self) -> int | None:
-        """At this budget; None if there is none, or it allows nothing."""
-        limits = ((self.counts.clips_to_buy, self.budget.clips_per_day), (self.estimate_usd, self.budget.usd_per_day))
-        stated = [(need or 0, per_day) for need, per_day in limits if per_day is not None]
-        if any(need and not per_day for need, per_day in stated):
-            return None
-        return max((ceil(Decimal(need) / per_day) if need else 0 for need, per_day in stated), default=None)
-
     def as_json(self) -> dict[str, Any]:
         counts = self.counts
         return {
@@ -91,6 +84,7 @@ class ImportReport:
             "status": self.status,
             "import_id": self.import_id,
             "corrects_import_id": self.corrects_import_id,
+            "prepared_as_of": self.priced_at,
             "unchanged": self.unchanged,
             "source": self.source,
             "source_sha256": self.source_sha256,
@@ -111,7 +105,8 @@ class ImportReport:
             "sample_ids": self.sample_ids,
             "id_matches": {feed: match._asdict() for feed, match in self.id_matches.items()},
             "estimate_usd": self.estimate_usd,
-            "days_at_budget": self.days,
+            "days_at_budget": self.backlog and self.backlog.days,
+            "done_on": self.backlog and self.backlog.done_on,
         }
 
 

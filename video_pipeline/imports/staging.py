@@ -14,6 +14,7 @@ from video_pipeline.errors import PipelineError
 from video_pipeline.findings import Finding
 from video_pipeline.imports.changes import Changes, ProductChange
 from video_pipeline.imports.holds import Rebuying
+from video_pipeline.imports.preparations import end_preparation
 from video_pipeline.imports.product_rows import ProductRows
 from video_pipeline.queue import terms
 from video_pipeline.queue.shown_prices import PriceEnds
@@ -29,7 +30,8 @@ _FILLED_IN_BULK = (tables.clip, tables.video_job, tables.import_job, tables.impo
 class StagedImport:
     def __init__(self, database: Database, queue: Queue, record: dict[str, Any]) -> None:
         self._database, self._actor = database, queue.actor
-        self._catalog, self._is_trial = record["catalog"], record["is_trial"]
+        self._catalog = record["catalog"]
+        self._role = Role.PREPARED if record.get("priced_at") else Role.TRIAL if record["is_trial"] else Role.IN_FORCE
         staged = tables.catalog_import.insert().values(
             **record, role=Role.STAGED, imported_at=queue.now, actor=queue.actor
         )
@@ -47,8 +49,8 @@ class StagedImport:
         self._insert(tables.price_end, rows)
 
     def put_in_force(self, changes: Changes, snapshots: Mapping[str, str], rebuying: Rebuying) -> None:
-        """For a trial, beside the import in force."""
-        rows = ProductRows(self.id, self._catalog, changes, snapshots, rebuying, is_trial=self._is_trial)
+        """For a trial or a preparation, beside the import in force."""
+        rows = ProductRows(self.id, self._catalog, changes, snapshots, rebuying, role=self._role)
         batches = list(_batches_of(changes.products))
 
         def write(queue: Queue, batch: list[ProductChange]) -> None:
@@ -60,9 +62,11 @@ class StagedImport:
             self._database.analyze(*_FILLED_IN_BULK)
             in_short_turns(self._database, self._actor, batches[1:], write)
             self._database.analyze(*_FILLED_IN_BULK)
+        if self._role == Role.PREPARED:
+            end_preparation(self._database, self._actor, self._catalog)
         with turn(self._database, self._actor) as queue:
-            end_imports(queue, self._catalog, [Role.TRIAL] if self._is_trial else [Role.TRIAL, Role.IN_FORCE], self.id)
-            self._take_role(queue, Role.TRIAL if self._is_trial else Role.IN_FORCE)
+            end_imports(queue, self._catalog, [Role.TRIAL, self._role], self.id)
+            self._take_role(queue, self._role)
             rows.release_wanted_clips(queue)
             rows.spread_blocks(queue)
             has_more_terms = terms.apply_some(queue, self.id)

@@ -1,25 +1,20 @@
 """Going ahead with what an import held back. One `confirm` releases one hold."""
 
-import json
 from dataclasses import dataclass
 
 from video_pipeline.batching import batched
 from video_pipeline.delivery.withdrawing import withdrawing
 from video_pipeline.errors import PipelineError
-from video_pipeline.imports.compiling import compile_plan
-from video_pipeline.imports.draft import draft_of
-from video_pipeline.imports.importing import import_draft
+from video_pipeline.imports.again import draft_again
+from video_pipeline.imports.importing import import_draft, storing_objects
 from video_pipeline.imports.report import ImportReport
-from video_pipeline.imports.source import Source
 from video_pipeline.pipeline import Pipeline
-from video_pipeline.plan.loading import from_stored_form
 from video_pipeline.providers.contract import ErrorClass
 from video_pipeline.queue.catalogs import ImportRow, newest_current_ids, require_catalog
 from video_pipeline.queue.records import Clip
 from video_pipeline.queue.states import State
 from video_pipeline.queue.turn import Queue, in_short_turns
 from video_pipeline.reports.holds import Hold, holds_of
-from video_pipeline.storage.keys import held_plan_key, source_key
 
 _CLIPS_PER_TURN = 1000
 
@@ -28,21 +23,23 @@ _CLIPS_PER_TURN = 1000
 class Confirmed:
     hold: Hold | None
     report: ImportReport | None
-    """If the hold was of an import."""
-    still_leased: list[Hold]
+    """Unless it only released clips."""
+    still_held: list[Hold]
 
     def __str__(self) -> str:
         if not self.hold:
             return "Nothing is held."
-        if self.report:
+        if self.report and self.hold.clip_ids:
+            done = f"Products keep their clips, by import {self.report.import_id}. `renew` gives them new ones."
+        elif self.report:
             done = f"Confirmed {self.hold}, which is {self.report.status} as import {self.report.import_id}."
         else:
             done = f"Released {self.hold}, which will now be bought."
-        return done + "".join(f" Still held, until the next `confirm`: {hold}." for hold in self.still_leased)
+        return done + "".join(f" Still held, until the next `confirm`: {hold}." for hold in self.still_held)
 
 
-def confirm(pipeline: Pipeline, actor: str, catalog: str | None) -> Confirmed:
-    """Of a catalog's holds, the latest goes first."""
+def confirm(pipeline: Pipeline, actor: str, catalog: str | None, *, keep_existing: bool = False) -> Confirmed:
+    """Of a catalog's holds, the latest goes first. With `keep_existing`, products keep their clips and buy none."""
     with pipeline.database.read() as tx:
         require_catalog(tx, catalog)
         holds = [hold for name in newest_current_ids(tx, catalog) for hold in holds_of(tx, name)]
@@ -51,11 +48,12 @@ def confirm(pipeline: Pipeline, actor: str, catalog: str | None) -> Confirmed:
     if not holds:
         return Confirmed(None, None, [])
     hold, report = holds[0], None
-    if hold.clip_ids:
+    if keep_existing and hold.record.is_trial:
+        raise PipelineError(f"the hold is on {hold}, which publishes nothing; use --keep-existing with the real import")
+    if hold.clip_ids and not keep_existing:
         in_short_turns(pipeline.database, actor, batched(hold.clip_ids, _CLIPS_PER_TURN), _release)
     else:
-        with withdrawing(pipeline):
-            report = _import_again(pipeline, actor, hold.record)
+        report = _import_again(pipeline, actor, hold.record, keep_existing=keep_existing)
     with pipeline.database.read() as tx:
         return Confirmed(hold, report, holds_of(tx, hold.record.catalog))
 
@@ -66,11 +64,8 @@ def _release(queue: Queue, clip_ids: list[int]) -> None:
             queue.move(clip, State.READY, "confirmed")
 
 
-def _import_again(pipeline: Pipeline, actor: str, held: ImportRow) -> ImportReport:
-    """From the stored file, and as of the time that it was read, so that any later reading still wins."""
-    store, plan_key = pipeline.store, held_plan_key(held.id)
-    as_written = json.loads(store.read(plan_key)) if store.exists(plan_key) else {}
-    plan = from_stored_form(held.plan | as_written, held.plan_file)
-    source = Source(held.source, store.read(source_key(held.source_sha256)))
-    draft = draft_of(pipeline, compile_plan(plan), source, held.read_at, keep=True)
-    return import_draft(pipeline, draft, actor, confirmed=True)
+def _import_again(pipeline: Pipeline, actor: str, record: ImportRow, *, keep_existing: bool) -> ImportReport:
+    with withdrawing(pipeline), storing_objects(pipeline):
+        draft = draft_again(pipeline, record)
+        draft.keeps_existing = keep_existing
+        return import_draft(pipeline, draft, actor, confirmed=True)

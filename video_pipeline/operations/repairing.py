@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from video_pipeline.batching import batched
 from video_pipeline.db import tables
@@ -61,6 +61,15 @@ def verify_objects(pipeline: Pipeline) -> tuple[int, list[Fault]]:
     return len(objects), faults
 
 
+def count_pruned(tx: Transaction) -> int:
+    """Videos and imported files that are gone on purpose."""
+    imports = tables.catalog_import.c
+    videos = select(func.count()).where(_job.object_key.is_(None), _job.sha256.is_not(None))
+    return int(
+        tx.scalar(videos) + tx.scalar(select(func.count(imports.source_sha256.distinct())).where(imports.is_pruned))
+    )
+
+
 def repair(pipeline: Pipeline, actor: str, faults: list[Fault]) -> None:
     """A clip is fetched from its provider, captions are made from their clip, and a public video is copied anew."""
     for fault in faults:
@@ -86,11 +95,15 @@ def _expected_objects(tx: Transaction) -> Iterator[Expected]:
     )
     for row in tx.execute(kept):
         yield Expected("clip", *row)
-    captioned = select(*_job["id", "object_key", "sha256"]).where(_job.sha256.is_not(None), _job.captions.is_not(None))
+    captioned = select(*_job["id", "object_key", "sha256"]).where(
+        _job.object_key.is_not(None), _job.captions.is_not(None)
+    )
     for row in tx.execute(captioned):
         yield Expected("video", *row)
     for digest in tx.scalars(select(tables.image.c.sha256).distinct()):
         yield Expected("image", None, image_key(digest), digest)
     imports = tables.catalog_import.c
-    for digest in tx.scalars(select(imports.source_sha256).where(imports.status != "rejected").distinct()):
+    for digest in tx.scalars(
+        select(imports.source_sha256).where(imports.status != "rejected", ~imports.is_pruned).distinct()
+    ):
         yield Expected("source", None, source_key(digest), digest)

@@ -56,7 +56,7 @@ def _adopt(queue: Queue, clips: list[Clip], remote_id: str) -> None:
     if not remote_id:
         raise PipelineError("adopting needs the job's id at the provider")
     clip = clips[0]
-    if queue.tx.scalar(select(tables.attempt.c.clip_id).filter_by(provider=clip.provider, remote_id=remote_id)):
+    if queue.tx.scalar(select(tables.attempt.c.clip_id).filter_by(provider=clip.last_provider, remote_id=remote_id)):
         raise PipelineError(
             f"`{remote_id}` already belongs to another clip; `video-pipeline show {remote_id}` names it"
         )

@@ -72,8 +72,10 @@ def _would_be_paid_again(queue: Queue, clip: Clip) -> bool:
 def _can_be_retried(clip: Clip) -> bool:
     if clip.error_class == ErrorClass.UNKNOWN_SUBMIT:
         # Reading the list again buys nothing, whereas a provider may have forgotten an idempotency key by now.
-        return not why_unavailable(clip.provider) and provider_class(clip.provider).recovery == Recovery.JOB_LIST
-    return clip.error_class != ErrorClass.REBUY_HELD
+        return (
+            not why_unavailable(clip.last_provider) and provider_class(clip.last_provider).recovery == Recovery.JOB_LIST
+        )
+    return clip.error_class not in (ErrorClass.REBUY_HELD, ErrorClass.AWAITS_RENEWAL)
 
 
 def _retry_clip(queue: Queue, clip: Clip) -> None:

@@ -106,10 +106,15 @@ class _Reader:
         return merged | own
 
     def _unquoted(self, text: str, place: Place) -> object:
-        goes_to_the_model = len(place) > 3 and place[0] == "templates" and place[2] in ("parameters", "fields")
-        if not goes_to_the_model:
+        if not _goes_to_the_model(place):
             is_empty = not text or (text in ("null", "~") and isinstance(place[-1] if place else "", str))
             return {} if is_empty else text
         if text.lower() in ("yes", "no", "on", "off", ""):
             raise self._origin.error(place, "write true or false, or put the text in quotes")
         return json.loads(text.lower()) if _JSON_SCALAR.fullmatch(text.lower()) else text
+
+
+def _goes_to_the_model(place: Place) -> bool:
+    in_template = place[2:] if place[:1] == ("templates",) else ()
+    in_model = in_template[2:] if in_template[:1] == ("fallback",) else in_template
+    return len(in_model) > 1 and in_model[0] in ("parameters", "fields")

@@ -41,6 +41,7 @@ Platform = Literal["google", "meta", "tiktok"]
 MOST_PICTURES = 20
 MOST_SCENES = 10
 MOST_RETAKES = 5
+MOST_FALLBACKS = 5
 PRIMARY_MARKET = "primary"
 """Names the market that pays the shop's own prices."""
 SHOPIFY_SCHEME = "shopify://"
@@ -91,6 +92,15 @@ class Selection(Section):
     limit: int | None = Field(default=None, ge=1)
 
 
+class Fallback(Section):
+    provider: str
+    model: str = Field(min_length=1)
+    after_minutes: float = Field(default=30, ge=0, le=60 * 24 * 30)
+    parameters: dict[str, JsonValue] = {}
+    fields: dict[str, JsonValue] = {}
+    usd_per_clip: Usd | None = None
+
+
 class Template(Section):
     version: str = Field(default="v1", min_length=1, max_length=64)
     provider: str = "local"
@@ -114,6 +124,7 @@ class Template(Section):
     max_chars: dict[str, Annotated[int, Field(ge=1)]] = {}
     """Limits on `prompt`, `headline`, `footer` or a product field; longer text waits for copy review."""
     usd_per_clip: Usd | None = None
+    fallback: list[Fallback] = Field(default=[], max_length=MOST_FALLBACKS)
 
 
 class ProviderOptions(Section):
@@ -132,6 +143,7 @@ class ProviderOptions(Section):
 class Budget(Section):
     clips_per_day: int | None = Field(default=None, ge=0)
     usd_per_day: Usd | None = None
+    usd_per_month: Usd | None = None
 
 
 class Signing(Section):
@@ -218,6 +230,7 @@ class Plan(Section):
     templates: dict[Name, Template] = Field(min_length=1)
     providers: dict[str, ProviderOptions] = {}
     budget: Budget = Budget()
+    priority: str | None = Field(default=None, min_length=1, max_length=1000)
     holds: Holds = Holds()
     destinations: Destinations | None = None
     c2pa: Signing | None = None

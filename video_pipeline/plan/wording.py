@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from types import SimpleNamespace
+from typing import Any
 
 from jinja2 import StrictUndefined, TemplateSyntaxError, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -60,6 +61,18 @@ class Wording:
             return self._text.render(*[own[n].fill(values) if n in own else values[n] for n in self._text.names])
         except Exception as error:  # a template can fail in any way that Python can
             raise WordingError(f"`{self.place[-1]}` could not be filled in ({error}); correct the template") from None
+
+
+def compile_expression(plan: Plan, place: Place, text: str) -> tuple[list[str], Callable[..., Any]]:
+    """An expression over `product`, with or without its braces. Also returns the product's fields that it uses."""
+    bare = text.strip().removeprefix("{{").removesuffix("}}")
+    names = _compile(plan, place, "{{" + bare + "}}", "").names
+    if not all(name.startswith("product.") for name in names):
+        raise plan.origin.error(place, "this can use only the fields of `product`")
+    try:
+        return [name.removeprefix("product.") for name in names], _environment.compile_expression(bare)
+    except TemplateSyntaxError as error:
+        raise plan.origin.error(place, f"this must be one expression: {error.message}") from None
 
 
 class _Compiled:

@@ -38,6 +38,7 @@ class ErrorClass(StrEnum):
     # Set by the queue, never by an adapter.
     UNKNOWN_SUBMIT = "unknown_submit"
     REBUY_HELD = "rebuy_held"
+    AWAITS_RENEWAL = "awaits_renewal"
     RUN_TERMINATED = "run_terminated"
     NO_WEIGHTS = "no_weights"
     JUDGING_FAILED = "judging_failed"

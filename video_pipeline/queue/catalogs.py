@@ -9,13 +9,13 @@ from video_pipeline.db.database import Transaction
 from video_pipeline.errors import PipelineError, did_you_mean
 from video_pipeline.plan.loading import from_stored_form
 from video_pipeline.plan.model import Plan
-from video_pipeline.queue.states import ImportStatus, Role
+from video_pipeline.queue.states import CURRENT_ROLES, ImportStatus, Role
 
 ImportRow = Row[Any]
 """A row of `catalog_import`."""
 
 _imports = tables.catalog_import.c
-IS_CURRENT = _imports.role.in_((Role.IN_FORCE, Role.TRIAL))
+IS_CURRENT = _imports.role.in_(CURRENT_ROLES)
 IS_FINISHED = or_(_imports.role.is_(None), IS_CURRENT)
 """An import that is not, or no longer, being written."""
 
@@ -43,13 +43,17 @@ def plan_of(record: ImportRow) -> Plan:
 
 
 def newest_current_ids(tx: Transaction, catalog: str | None = None) -> dict[str, int]:
-    """By catalog, the id of its trial or else of its import in force. `wanted_by` that id are all its wanted rows."""
+    """By catalog, the highest id of its current imports. `wanted_by` that id are all its wanted rows."""
     current = select(_imports.catalog, _imports.id).where(IS_CURRENT).order_by(_imports.id)
     return dict(tx.execute(current.filter_by(catalog=catalog) if catalog else current).all())
 
 
 def catalogs_in_force(tx: Transaction) -> list[str]:
     return sorted(tx.scalars(select(_imports.catalog).filter_by(role=Role.IN_FORCE)))
+
+
+def has_imports(tx: Transaction) -> bool:
+    return tx.scalar(select(_imports.id).limit(1)) is not None
 
 
 def require_catalog(tx: Transaction, catalog: str | None) -> None:

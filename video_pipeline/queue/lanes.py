@@ -1,20 +1,27 @@
 """A lane is one current import's stream of clips to one account, under that import's plan."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from pydantic import TypeAdapter
 from sqlalchemy import select
 
 from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
-from video_pipeline.plan.model import Plan, ProviderOptions
+from video_pipeline.plan.model import Fallback, Plan, ProviderOptions
 from video_pipeline.providers.registry import why_unavailable
 from video_pipeline.queue.catalogs import IS_CURRENT, plan_of
 from video_pipeline.queue.records import Attempt
+from video_pipeline.queue.states import Role
 
+_FALLBACKS = TypeAdapter(dict[str, list[Fallback]])
 _imports = tables.catalog_import.c
 _has_pending_terms = select(tables.pending_terms).filter_by(import_id=_imports.id).exists()
 _CURRENT = (
-    select(*_imports["id", "catalog", "is_trial", "accounts"], _has_pending_terms.label("has_pending_terms"))
+    select(
+        *_imports["id", "catalog", "role", "accounts", "fallbacks"],
+        _has_pending_terms.label("has_pending_terms"),
+    )
     .where(IS_CURRENT)
     .order_by(_imports.catalog, _imports.id)
 )
@@ -27,13 +34,22 @@ class Lane:
     account: str
     import_id: int
     after_import_id: int
-    """For a trial, the import in force, whose clips travel in lanes of their own. Otherwise 0."""
+    """For a trial or a preparation, the current import before it, whose clips have their own lanes. Otherwise 0."""
     plan: Plan
     has_pending_terms: bool
+    fallbacks: Mapping[str, list[Fallback]]
+    """By template."""
 
     @property
     def options(self) -> ProviderOptions:
         return self.plan.options_for(self.provider)
+
+    def may_use(self, provider: str) -> bool:
+        """As its own, or as a fallback."""
+        own = (template for template in self.plan.templates.values() if template.provider == self.provider)
+        return provider == self.provider or any(
+            each.provider == provider for template in own for each in template.fallback
+        )
 
 
 class Lanes:
@@ -41,21 +57,37 @@ class Lanes:
 
     def __init__(self, tx: Transaction | None = None) -> None:
         self.all: list[Lane] = []
+        self._outranked: list[Lane] = []
         self._plans: dict[int, Plan] = {}
         self._adapter_problems: dict[str, str | None] = {}
         if tx:
             self.refresh(tx)
 
     def refresh(self, tx: Transaction) -> None:
-        self.all = []
-        in_force: dict[str, int] = {}
+        self.all, self._outranked = [], []
+        latest: dict[str, int] = {}
         for current in tx.execute(_CURRENT).all():
-            after, plan = in_force.get(current.catalog, 0), self._plan(tx, current.id)
-            in_force[current.catalog] = current.id
-            for provider, account in current.accounts.items():
-                self.all.append(
-                    Lane(current.catalog, provider, account, current.id, after, plan, current.has_pending_terms)
+            after, plan = latest.get(current.catalog, 0), self._plan(tx, current.id)
+            latest[current.catalog] = current.id
+            if current.role == Role.IN_FORCE:
+                # An earlier preparation's clips travel in these lanes too, and must obey the newer plan's budget.
+                self._outranked += (
+                    lane for lane in self.all if lane.catalog == current.catalog and lane.provider in current.accounts
                 )
+                self.all, after = [lane for lane in self.all if lane not in self._outranked], 0
+            fallbacks = _FALLBACKS.validate_python(current.fallbacks or {})
+            self.all += (
+                Lane(current.catalog, provider, account, current.id, after, plan, current.has_pending_terms, fallbacks)
+                for provider, account in current.accounts.items()
+            )
+
+    def beside(self, lane: Lane, provider: str) -> Lane:
+        """The same import's lane to another provider."""
+        return next(
+            each
+            for each in (*self.all, *self._outranked)
+            if (each.import_id, each.provider) == (lane.import_id, provider)
+        )
 
     @property
     def workable(self) -> list[Lane]:

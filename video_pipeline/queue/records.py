@@ -121,6 +121,7 @@ class Clip(Work):
     provider: str
     account: str | None
     request: dict[str, Any]
+    fallback_request: dict[str, Any] | None
     estimate_usd: Decimal | None
     manual_review: bool
     reviewed_by: str | None
@@ -137,6 +138,15 @@ class Clip(Work):
     likeness_doubt: str | None
     worst_frame_seconds: float | None
     file_doubt: str | None
+
+    @property
+    def last_request(self) -> dict[str, Any]:
+        """As its latest attempt sent it."""
+        return self.fallback_request or self.request
+
+    @property
+    def last_provider(self) -> str:
+        return str(self.last_request["provider"])
 
     def event(self, to: State, note: str | None) -> Event:
         return Event(self.id, None, self.state, to, note)

@@ -116,3 +116,8 @@ class Role(StrEnum):
     """Staged by a process that stopped, and being removed."""
     IN_FORCE = "in_force"
     TRIAL = "trial"
+    PREPARED = "prepared"
+    """A coming catalog. Like a trial it publishes nothing, but later imports do not end it."""
+
+
+CURRENT_ROLES = (Role.IN_FORCE, Role.TRIAL, Role.PREPARED)

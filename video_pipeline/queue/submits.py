@@ -1,5 +1,7 @@
 """The one paid step: its intent, written before the request leaves, and its outcome."""
 
+from decimal import Decimal
+
 from video_pipeline import __version__
 from video_pipeline.masking import mask_all
 from video_pipeline.plan.model import ProviderOptions
@@ -13,7 +15,10 @@ from video_pipeline.queue.states import Outcome, State
 from video_pipeline.queue.turn import Queue
 
 
-def open_attempt(queue: Queue, clip: Clip, lane: Lane, prepared: Prepared, adapter_version: str) -> Attempt:
+def open_attempt(
+    queue: Queue, clip: Clip, lane: Lane, prepared: Prepared, adapter_version: str, usd: Decimal | None
+) -> Attempt:
+    """`lane` is that of the account which is sent it, at this price."""
     attempt = Attempt(
         clip_id=clip.id,
         number=clip.attempts + 1,
@@ -24,7 +29,7 @@ def open_attempt(queue: Queue, clip: Clip, lane: Lane, prepared: Prepared, adapt
         software_version=__version__,
         adapter_version=adapter_version,
         request_hash=clip.request_hash,
-        provider=clip.provider,
+        provider=lane.provider,
         account=lane.account,
         model=prepared.order.request.model,
         image_sha256=prepared.order.request.image_sha256,
@@ -33,7 +38,7 @@ def open_attempt(queue: Queue, clip: Clip, lane: Lane, prepared: Prepared, adapt
         marker=prepared.marker,
         started_at=queue.now,
         waiting_since=queue.now,
-        estimate_usd=clip.estimate_usd,
+        estimate_usd=usd,
     )
     queue.add_attempt(clip, attempt)
     queue.move(clip, State.SUBMITTING)
@@ -60,13 +65,15 @@ def accept(
     queue.move(clip, State.ACCEPTED, note, due_in=poll_in)
 
 
-def not_accepted(queue: Queue, clip: Clip, refused: Refused, options: ProviderOptions) -> None:
+def not_accepted(
+    queue: Queue, clip: Clip, refused: Refused, options: ProviderOptions, *, falls_back: bool = False
+) -> None:
     """The provider refused the submit, or the free work before it failed."""
     if clip.state == State.SUBMITTING:
         attempt = queue.attempt(clip)
         attempt.http_status, attempt.request_id = refused.http_status, refused.request_id
         attempt.end(Outcome.NOT_ACCEPTED, queue.now, refused.error_class, refused.detail)
-    if refused.error_class in ACCOUNT_WIDE:
+    if falls_back or refused.error_class in ACCOUNT_WIDE:
         queue.move(clip, State.READY, refused.detail)
     else:
         retry_or_park(queue, clip, State.RETRY_WAIT, refused.error_class, refused.detail, options.poll_seconds)

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Table, and_, false, func, or_, select, tru
 from video_pipeline.db import tables
 from video_pipeline.db.bulk import unindexed
 from video_pipeline.db.database import Transaction
-from video_pipeline.queue.states import Role, State
+from video_pipeline.queue.states import CURRENT_ROLES, Role, State
 
 _imports = tables.catalog_import.alias("wanting")
 _job, _span = tables.video_job.c, tables.import_job.c
@@ -20,9 +20,9 @@ def wanted_by(table: Table, catalog: Any, import_id: Any) -> ColumnElement[bool]
 
 
 def is_wanted(table: Table, *roles: Role) -> ColumnElement[bool]:
-    """By its catalog's import in force or trial, unless `roles` names one. It checks rows that were found otherwise."""
+    """By any current import of its catalog, unless `roles` names one. It checks rows that were found otherwise."""
     wanting = select(_imports.c.id).where(
-        _imports.c.role.in_(roles or (Role.IN_FORCE, Role.TRIAL)),
+        _imports.c.role.in_(roles or CURRENT_ROLES),
         _imports.c.catalog == unindexed(table.c.catalog),
         _imports.c.id >= table.c.wanted_from,
         _imports.c.id < table.c.wanted_until,
@@ -60,9 +60,17 @@ def count_blocked(tx: Transaction, catalog: str, import_id: int) -> int:
 
 
 IS_TRIALS_SPAN = _span.since_import_id.in_(select(_imports.c.id).where(_imports.c.is_trial))
+"""A preparation counts as a trial here."""
+IS_PUBLISHING_SPAN = ~IS_TRIALS_SPAN & ~_span.is_prepared
+HAS_LASTING_SPAN = (
+    select(_span.job_id)
+    .where(_span.job_id == _job.id, _span.until_import_id.is_(None), _span.is_prepared | ~IS_TRIALS_SPAN)
+    .exists()
+)
+"""A job that stays wanted until some import says otherwise: one in force, or one that is prepared."""
 
 
 def span_covers(import_id: int) -> ColumnElement[bool]:
     """The one `import_job` row by which this import, which is no trial, wants a job."""
     goes_on = or_(_span.until_import_id.is_(None), _span.until_import_id > import_id)
-    return and_(_span.since_import_id <= import_id, goes_on, ~IS_TRIALS_SPAN)
+    return and_(_span.since_import_id <= import_id, goes_on, IS_PUBLISHING_SPAN)

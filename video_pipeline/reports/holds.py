@@ -19,14 +19,22 @@ class Hold:
     def __str__(self) -> str:
         if not self.clip_ids:
             return f"import {self.record.id} of {self.record.catalog}"
-        return f"{self.purchase} of {self.record.catalog}" + ("'s trial" if self.record.is_trial else "")
+        whose = {Role.TRIAL: "'s trial", Role.PREPARED: "'s preparation"}.get(self.record.role, "")
+        return f"{self.purchase} of {self.record.catalog}{whose}"
 
 
 def holds_of(tx: Transaction, catalog: str) -> list[Hold]:
     """In the order in which `confirm` releases them."""
     holds = [Hold(held, [], _purchase_of(held))] if (held := held_import(tx, catalog)) else []
-    for role in (Role.TRIAL, Role.IN_FORCE):
-        if (current := import_in(tx, catalog, role)) and (estimates := held_clips(tx, current)):
+    prepared: dict[int, Decimal | None] = {}
+    for role in (Role.TRIAL, Role.PREPARED, Role.IN_FORCE):
+        current = import_in(tx, catalog, role)
+        # A later import in force wants what is prepared too, but confirming it must not buy that.
+        estimates = (
+            {each: usd for each, usd in held_clips(tx, current).items() if each not in prepared} if current else {}
+        )
+        prepared = estimates if role == Role.PREPARED else prepared
+        if current and estimates:
             holds.append(Hold(current, sorted(estimates), Purchase.of(estimates.values())))
     return sorted(holds, key=lambda hold: -hold.record.id)
 

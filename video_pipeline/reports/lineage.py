@@ -23,7 +23,7 @@ from video_pipeline.queue.copy_decisions import CopyDecisions
 from video_pipeline.queue.records import Attempt
 from video_pipeline.queue.states import Role, State
 from video_pipeline.queue.video_jobs import JOBS_WITH_CLIPS, SHOWN_STATE, select_trial_jobs, shown
-from video_pipeline.queue.wanted import IS_TRIALS_SPAN, active_in, span_covers
+from video_pipeline.queue.wanted import IS_PUBLISHING_SPAN, IS_TRIALS_SPAN, active_in, span_covers
 from video_pipeline.reports.advice import next_step
 from video_pipeline.reports.deliveries import DeliveryOfJob, deliveries_of
 from video_pipeline.storage.keys import report_key, source_key
@@ -43,6 +43,8 @@ class ImportOfJob:
     source_sha256: str
     row: int
     until_import_id: int | None
+    is_prepared: bool
+    """It made the job ahead of its time, and did not publish it."""
     snapshot_hash: str
     snapshot: dict[str, Any]
 
@@ -69,6 +71,8 @@ class Lineage:
     request_hash: str
     take: int
     request: dict[str, Any]
+    fallback_request: dict[str, Any] | None
+    """If a fallback was sent it last."""
     reviewed_by: str | None
     likeness_score: float | None
     likeness_version: str | None
@@ -87,6 +91,10 @@ class Lineage:
     deliveries: list[DeliveryOfJob]
     next_step: str | None
 
+    @property
+    def is_pruned(self) -> bool:
+        return self.sha256 is not None and self.object_key is None
+
     def numbered_attempts(self) -> list[tuple[int, int, Attempt]]:
         """Each with its place among all of them, and its take. An attempt's own number starts anew with each take."""
         clip_ids = sorted({self.clip_id, *(attempt.clip_id for attempt in self.attempts)})
@@ -97,7 +105,7 @@ class Lineage:
 _STORED_FIELDS = select(
     *_job["id", "key", "catalog", "product_id", "template", "template_version", "locale", "aspect_ratio", "variant"],
     *_job["cut", "captions", "sha256", "size_bytes", "object_key", "clip_id"],
-    *_clip["request_hash", "take", "request", "reviewed_by"],
+    *_clip["request_hash", "take", "request", "fallback_request", "reviewed_by"],
     *_clip["likeness_score", "likeness_version", "likeness_doubt", "worst_frame_seconds"],
     shown("error_class"),
     shown("note"),
@@ -120,7 +128,7 @@ def lineages(tx: Transaction, store: Store, job_ids: Collection[int]) -> list[Li
     deliveries = deliveries_of(tx, origins)
     found = []
     for row in rows:
-        stored = row._asdict() | {"request": mask_all(row.request)}
+        stored = row._asdict() | {name: mask_all(getattr(row, name)) for name in ("request", "fallback_request")}
         clip_key = stored.pop("clip_key")
         if rejected_copy := decisions.rejection_of(row.product_id, stored.pop("flagged_words")):
             stored["reviewed_by"] = rejected_copy.decided_by
@@ -186,6 +194,8 @@ def import_lineage(tx: Transaction, store: Store, import_id: int, most_keys: int
         "id",
         "catalog",
         "is_trial",
+        "priced_at",
+        "is_pruned",
         "role",
         "status",
         "imported_at",
@@ -206,7 +216,7 @@ def import_lineage(tx: Transaction, store: Store, import_id: int, most_keys: int
     is_first = ~of_same_job.where(other.c.since_import_id < import_id).exists()
     wanted = _trials_span(import_id) if record.is_trial else span_covers(import_id)
     ended = (_span.until_import_id == import_id) & ~of_same_job.where(other.c.since_import_id == import_id).exists()
-    ended &= IS_TRIALS_SPAN if record.is_trial else ~IS_TRIALS_SPAN
+    ended &= IS_TRIALS_SPAN if record.is_trial else IS_PUBLISHING_SPAN
 
     def keys(condition: ColumnElement[bool]) -> list[str]:
         spans = select(_job.key).where(_job.id == _span.job_id, unindexed(_job.catalog) == record.catalog, condition)
@@ -242,7 +252,7 @@ def _origins(tx: Transaction, job_ids: Collection[int]) -> dict[int, list[Import
     end_of_trial = case((_imports.is_trial, _imports.ended_by_import_id))
     spans = (
         select(_span.job_id, *_imports["id", "imported_at", "source", "source_sha256"])
-        .add_columns(_span.row, func.coalesce(_span.until_import_id, end_of_trial))
+        .add_columns(_span.row, func.coalesce(_span.until_import_id, end_of_trial), _span.is_prepared)
         .add_columns(_span.snapshot_hash, tables.snapshot.c.product)
         .where(IS_FINISHED)
         .join(tables.catalog_import, _imports.id == _span.since_import_id)

@@ -9,7 +9,6 @@ from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
 from video_pipeline.findings import Action, Finding
 from video_pipeline.imports.report import Counts, ImportReport
-from video_pipeline.queue.catalogs import plan_of
 from video_pipeline.queue.states import ImportStatus
 
 _finding = tables.finding.c
@@ -25,7 +24,6 @@ def stored_report(tx: Transaction, import_id: int) -> ImportReport:
         source=record.source,
         source_sha256=record.source_sha256,
         file=Catalog([], [], summary.get("encoding"), summary.get("platform"), summary.get("rows", 0)),
-        budget=plan_of(record).budget,
         status=ImportStatus(record.status),
         findings=[Finding(f.row, f.field, f.value, f.reason, Action(f.action), f.product_id) for f in findings],
         counts=Counts(**{count.name: summary.get(count.name, 0) for count in fields(Counts)}),

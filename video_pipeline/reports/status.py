@@ -13,6 +13,7 @@ from video_pipeline.db import tables
 from video_pipeline.db.bulk import unindexed
 from video_pipeline.db.database import Transaction
 from video_pipeline.plan.feed_ids import unchosen_feeds
+from video_pipeline.plan.model import Budget
 from video_pipeline.providers.contract import ErrorClass
 from video_pipeline.queue.blocks import Block, all_blocks
 from video_pipeline.queue.catalogs import IS_FINISHED, import_in, latest_import, newest_current_ids, plan_of
@@ -22,9 +23,11 @@ from video_pipeline.queue.states import CLIP_MOVES, COPY_STATES, JOB_MOVES, Impo
 from video_pipeline.queue.video_jobs import SHOWN_STATE, select_trial_jobs
 from video_pipeline.queue.wanted import active_in, any_active_in, count_blocked, is_active_in
 from video_pipeline.reports.deliveries import ShopStatus, shop_statuses
-from video_pipeline.reports.waits import awaits_budget
-from video_pipeline.spending.budget import allowance_today
+from video_pipeline.reports.waits import budget_wait
+from video_pipeline.spending.backlog import Backlog, backlog_of
+from video_pipeline.spending.budget import Allowance
 from video_pipeline.spending.pauses import Pause, Pauses
+from video_pipeline.spending.queued import queued_purchase
 from video_pipeline.spending.scope import Scope
 
 _job, _clip, _imports = tables.video_job.c, tables.clip.c, tables.catalog_import.c
@@ -52,7 +55,10 @@ class CatalogStatus:
     usd_today: Decimal
     clips_per_day: int | None
     usd_per_day: Decimal | None
+    usd_this_month: Decimal
+    usd_per_month: Decimal | None
     awaits_budget: bool
+    budget_wait: str | None
     adapter_problems: list[str]
     """Why this machine can buy and collect nothing for some of its templates."""
     feeds_without_id: list[str]
@@ -119,6 +125,13 @@ def queue_status(tx: Transaction, catalog: str | None = None) -> Status:
     )
 
 
+def backlogs(tx: Transaction, catalog: str | None = None) -> dict[str, Backlog]:
+    """By catalog. It reads every clip that waits, so it is no part of `queue_status`."""
+    plans = {lane.catalog: lane.plan for lane in reversed(Lanes(tx).all) if catalog in (None, lane.catalog)}
+    purchases = {name: queued_purchase(tx, name) for name in sorted(plans)}
+    return {name: backlog_of(tx, plans[name], purchase) for name, purchase in purchases.items() if purchase.clips}
+
+
 def count_catalog_jobs(tx: Transaction, catalog: str | None) -> dict[str, int]:
     current = newest_current_ids(tx, catalog)
     counts: Counter[str] = Counter()
@@ -175,7 +188,8 @@ def _catalog_status(tx: Transaction, lanes: Lanes, name: str) -> CatalogStatus |
         return None
     current = import_in(tx, name, Role.IN_FORCE)
     own_lanes = [lane for lane in lanes.all if lane.catalog == name]
-    today = allowance_today(tx, own_lanes[0].plan) if own_lanes else None
+    spent, budget = Allowance.read(tx).spent[name], own_lanes[0].plan.budget if own_lanes else Budget()
+    waits = [wait.reason for lane in own_lanes if (wait := budget_wait(tx, lane))]
     return CatalogStatus(
         name=name,
         import_id=current and current.id,
@@ -183,11 +197,14 @@ def _catalog_status(tx: Transaction, lanes: Lanes, name: str) -> CatalogStatus |
         latest_import_id=latest.id,
         latest_import_status=latest.status,
         invalid_rows=(current or latest).summary["products_invalid"],
-        clips_today=today.clips if today else 0,
-        usd_today=today.usd if today else Decimal(0),
-        clips_per_day=today.budget.clips_per_day if today else None,
-        usd_per_day=today.budget.usd_per_day if today else None,
-        awaits_budget=any(awaits_budget(tx, lane) for lane in own_lanes),
+        clips_today=spent.clips_today,
+        usd_today=spent.usd_today,
+        clips_per_day=budget.clips_per_day,
+        usd_per_day=budget.usd_per_day,
+        usd_this_month=spent.usd_this_month,
+        usd_per_month=budget.usd_per_month,
+        awaits_budget=bool(waits),
+        budget_wait=next(iter(waits), None),
         adapter_problems=sorted({problem for lane in own_lanes if (problem := lanes.adapter_problem(lane.provider))}),
         feeds_without_id=[*unchosen_feeds(plan_of(current), current.summary.get("platform"))] if current else [],
         shops=shop_statuses(tx, name),

@@ -7,8 +7,8 @@ from video_pipeline.db.database import Transaction
 from video_pipeline.money import dollars
 from video_pipeline.providers.contract import ErrorClass
 from video_pipeline.queue.lanes import Lane, Lanes
-from video_pipeline.spending.budget import allowance_today
-from video_pipeline.spending.forecast import PATIENCE, affordable_clips
+from video_pipeline.spending.budget import Allowance, Cap
+from video_pipeline.spending.forecast import PATIENCE
 from video_pipeline.spending.pauses import Pause, Pauses
 from video_pipeline.spending.scope import Scope
 from video_pipeline.words import counted
@@ -19,6 +19,7 @@ class Cause(StrEnum):
     NO_CREDIT = "no_credit"
     NO_ADAPTER = "no_adapter"
     NO_WEIGHTS = "no_weights"
+    NO_PRICE = "no_price"
     STORAGE_FAILED = "storage_failed"
     PROVIDER_TROUBLE = "provider_trouble"
     PAUSED = "paused"
@@ -52,19 +53,29 @@ class Waits:
         return list({wait.reason: wait for each, wait in self._found if provider in (None, each)}.values())
 
 
-def awaits_budget(tx: Transaction, lane: Lane) -> bool:
-    return bool(tx.execute(*Scope().next_clips(lane, 1)).first()) and not affordable_clips(tx, lane, Scope(), 1)
+def budget_wait(tx: Transaction, lane: Lane) -> Wait | None:
+    """If the lane's next clip is not bought for want of money."""
+    head = tx.execute(*Scope().next_clips(lane, 1)).first()
+    allowance = Allowance.read(tx)
+    if not (head and (cap := allowance.cap_against(lane.plan, head.estimate_usd))):
+        return None
+    if cap == Cap.ALL_CATALOGS and head.estimate_usd is None:
+        cure = "state `usd_per_clip` in the template, and import again"
+        return Wait(Cause.NO_PRICE, f"The cap over all catalogs allows no clip of unknown price: {cure}.")
+    spent = allowance.spent[lane.catalog]
+    used = {
+        Cap.DAY: f"{counted(spent.clips_today, 'clip')} for {dollars(spent.usd_today)}",
+        Cap.MONTH: dollars(spent.usd_this_month),
+        Cap.ALL_CATALOGS: dollars(allowance.usd_this_month),
+    }
+    return Wait(Cause.BUDGET, f"{cap.capitalize()} does not cover another clip, after {used[cap]}.")
 
 
 def _waits_of(tx: Transaction, lanes: Lanes, pauses: Pauses, lane: Lane) -> list[Wait]:
-    waits = [wait for pause in pauses.all if pause.covers(lane) and (wait := _wait_for(tx, pause))]
+    waits = [_wait_for(tx, pause) for pause in pauses.all if pause.covers(lane)]
     if problem := lanes.adapter_problem(lane.provider):
         waits.append(Wait(Cause.NO_ADAPTER, f"{lane.provider} cannot be used: {problem}."))
-    if awaits_budget(tx, lane):
-        today = allowance_today(tx, lane.plan)
-        used = f"{counted(today.clips, 'clip')} for {dollars(today.usd)}"
-        waits.append(Wait(Cause.BUDGET, f"Today's budget does not cover another clip, after {used}."))
-    return waits
+    return [wait for wait in (*waits, budget_wait(tx, lane)) if wait]
 
 
 def _wait_for(tx: Transaction, pause: Pause) -> Wait | None:

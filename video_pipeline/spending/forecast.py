@@ -3,14 +3,16 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, and_, or_
+from sqlalchemy import ColumnElement, and_, or_, select
 
 from video_pipeline.db.database import Transaction
 from video_pipeline.db.tables import clip
-from video_pipeline.queue.lanes import Lane
+from video_pipeline.queue.lanes import Lane, Lanes
 from video_pipeline.queue.retries import ACCOUNT_WIDE
 from video_pipeline.queue.states import State
-from video_pipeline.spending.budget import allowance_today
+from video_pipeline.spending.budget import Allowance
+from video_pipeline.spending.pauses import Pauses
+from video_pipeline.spending.routes import Route, open_routes
 from video_pipeline.spending.scope import Scope
 from video_pipeline.spending.slots import Slots
 
@@ -31,8 +33,35 @@ def stuck_slots(tx: Transaction) -> Slots:
     return Slots(tx, counting=~under_way(tx))
 
 
+def next_affordable(tx: Transaction, route: Route, scope: Scope, most: int) -> list[int]:
+    """The ids of the route's next clips, as far as the budgets go."""
+    found = tx.execute(*scope.next_clips(route.lane, most, route.templates))
+    if not (estimates := {row.id: row.estimate_usd for row in found}):
+        return []
+    allowance = Allowance.read(tx)
+    return [each for each, usd in estimates.items() if allowance.take(route.lane.plan, route.price(usd))]
+
+
 def affordable_clips(tx: Transaction, lane: Lane, scope: Scope, most: int) -> list[int]:
-    """The ids of the lane's next clips, as far as today's budget goes."""
-    allowance = allowance_today(tx, lane.plan)
-    estimates = {row.id: row.estimate_usd for row in tx.execute(*scope.next_clips(lane, most))}
-    return [clip_id for clip_id, usd in estimates.items() if allowance.take(usd)]
+    return next_affordable(tx, Route(lane, lane), scope, most)
+
+
+def clips_to_send(tx: Transaction, lanes: Lanes, catalog: str, most: int) -> list[int]:
+    """The catalog's clips that a worker would send now."""
+    pauses, stuck, clip_ids = Pauses(tx), stuck_slots(tx), []
+    for route in open_routes(tx, lanes, pauses):
+        pause = pauses.of_account(route.to.account)
+        if route.lane.catalog != catalog or (pause and pause.is_waiting(tx.now)) or not stuck.have_room(route.to):
+            continue
+        if pause:
+            # While an account is in trouble, its next probe finds out as much as thousands of clips would.
+            clip_ids += next_affordable(tx, route, Scope(), pause.probes + 1)[-1:]
+        elif next_affordable(tx, route, Scope(), 1):
+            clip_ids += next_affordable(tx, route, Scope(), most)
+    return clip_ids
+
+
+def has_work(tx: Transaction, lanes: Lanes, catalog: str) -> bool:
+    """Whether a worker would do anything for the catalog's clips."""
+    sent = select(clip.c.id).where(under_way(tx), Scope(catalog).contains(clip.c.id))
+    return bool(tx.scalar(sent.limit(1)) or clips_to_send(tx, lanes, catalog, 1))

@@ -24,7 +24,11 @@ WINDOW = timedelta(days=7)
 
 _job, _clip, _attempt, _demand = tables.video_job.c, tables.clip.c, tables.attempt.c, tables.demand.c
 IS_HELD = and_(unindexed(_clip.state) == State.NEEDS_ATTENTION, _clip.error_class == ErrorClass.REBUY_HELD)
-IS_UNBOUGHT = or_(unindexed(_clip.state).in_(UNSENT), IS_HELD, _clip.error_class == ErrorClass.RUN_TERMINATED)
+IS_UNBOUGHT = or_(
+    unindexed(_clip.state).in_(UNSENT),
+    IS_HELD,
+    _clip.error_class.in_((ErrorClass.RUN_TERMINATED, ErrorClass.AWAITS_RENEWAL)),
+)
 _was_charged = and_(_attempt.outcome != Outcome.NOT_ACCEPTED, func.coalesce(_attempt.billed_usd, 1) > 0)
 _costs_money = func.coalesce(_clip.estimate_usd, 1) > 0
 

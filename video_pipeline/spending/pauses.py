@@ -18,6 +18,9 @@ from video_pipeline.queue.wanted import wanted_by
 # A longer delay is a quota on submits. Clips that are paid for could expire while their polls waited it out.
 _LONGEST_DELAY_OF_POLLS_SECONDS = 60
 
+_DOWN = (ErrorClass.OUTAGE, ErrorClass.NO_CREDIT)
+"""What a fallback can stand in for."""
+
 _clip = tables.clip.c
 _ALL = select(tables.pause)
 _SENT_CLIP = select(_clip.id).where(
@@ -73,6 +76,10 @@ class Pauses:
     def of_account(self, account: str | None) -> Pause | None:
         return next((pause for pause in self.all if pause.automatic and pause.account == account), None)
 
+    def is_down_for(self, account: str, minutes: float) -> bool:
+        pause = self.of_account(account)
+        return bool(pause and pause.error_class in _DOWN and self._tx.now - pause.since >= timedelta(minutes=minutes))
+
     def delay_of_polls(self, account: str | None) -> float:
         """Seconds for which the provider has asked not to be called at all."""
         pause = self.of_account(account)
@@ -91,6 +98,8 @@ class Pauses:
             self._log(f"paused {account}: {error_class}: {reason}")
         probe_at = self._tx.now + timedelta(seconds=wait_after(error_class, pause.probes, retry_after))
         if pause.probing or not pause.probe_at or probe_at > pause.probe_at:
+            if error_class in _DOWN and pause.error_class not in _DOWN:
+                pause.since = self._tx.now
             pause.probe_at, pause.probing, pause.error_class, pause.reason = probe_at, False, error_class, reason
             self._save(pause)
 
@@ -132,7 +141,9 @@ class Pauses:
         for pause in [pause for pause in self.all if pause.automatic]:
             if pause.error_class == ErrorClass.RATE_LIMITED and pause.is_waiting(self._tx.now):
                 continue
-            has_unsent = any(self._has_unsent_clips(lane) for lane in lanes if pause.covers(lane))
+            import_ids = {lane.import_id for lane in lanes if pause.covers(lane)}
+            users = (lane for lane in lanes if lane.import_id in import_ids and lane.may_use(pause.provider))
+            has_unsent = any(map(self._has_unsent_clips, users))
             if not has_unsent and not self._tx.scalar(_SENT_CLIP.limit(1), {"account": pause.account}):
                 self._end(pause, "no clip waits for it")
 

@@ -1,5 +1,6 @@
 """Which clips a worker buys and waits for. Whatever its scope, it helps to collect any clip that is paid for."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,8 +24,8 @@ _UNSENT_AMONG = _IN_LANE.where(unindexed(demand.c.catalog) == bindparam("catalog
 
 
 def _next_ready(unsent: Select[Any]) -> Select[Any]:
-    oldest_first = unsent.order_by(demand.c.wanted_until, demand.c.wanted_from, demand.c.clip_id)
-    return oldest_first.where(unindexed(clip.c.state) == State.READY).limit(bindparam("most"))
+    best_first = unsent.order_by(*demand.c["wanted_until", "rank", "wanted_from", "clip_id"])
+    return best_first.where(unindexed(clip.c.state) == State.READY).limit(bindparam("most"))
 
 
 _NEXT = _next_ready(_UNSENT)
@@ -44,9 +45,12 @@ class Scope:
     def takes_in(self, lane: Lane) -> bool:
         return self.catalog in (None, lane.catalog)
 
-    def next_clips(self, lane: Lane, most: int) -> Query:
+    def next_clips(self, lane: Lane, most: int, templates: Collection[str] | None = None) -> Query:
         """Finds the id, the estimate and the age of the lane's next ready clips. One may come twice."""
-        return (_NEXT if self.clip_ids is None else _NEXT_AMONG), _of(lane) | {"most": most, "ids": self.clip_ids}
+        clips = _NEXT if self.clip_ids is None else _NEXT_AMONG
+        if templates is not None:
+            clips = clips.where(_has_job_of(templates))
+        return clips, _of(lane) | {"most": most, "ids": self.clip_ids}
 
     def contains(self, clip_id: ColumnElement[int]) -> ColumnElement[bool]:
         """A catalog's scope takes in clips that were sent before an import replaced them."""
@@ -59,6 +63,12 @@ class Scope:
 
 def still_demanded(lane: Lane, clip_ids: list[int]) -> Query:
     return _UNSENT_AMONG, _of(lane) | {"ids": clip_ids}
+
+
+def _has_job_of(templates: Collection[str]) -> ColumnElement[bool]:
+    job = video_job.c
+    of_clip = select(job.id).where(job.clip_id == demand.c.clip_id, unindexed(job.catalog) == demand.c.catalog)
+    return of_clip.where(among(job.template, templates), job.wanted_until == demand.c.wanted_until).exists()
 
 
 def _of(lane: Lane) -> dict[str, Any]:

@@ -36,7 +36,7 @@ class Coordinator:
 
     @cached_property
     def gate(self) -> Gate:
-        return Gate(self.queue, self.pauses)
+        return Gate(self.queue, self.toolkit.lanes, self.pauses)
 
     def record(self, finished: Collection[Step]) -> None:
         leased = [work for step in finished for work in step.work]

@@ -9,8 +9,9 @@ from video_pipeline.db.tables import clip
 from video_pipeline.providers.contract import ErrorClass
 from video_pipeline.queue.lanes import Lane, Lanes
 from video_pipeline.queue.states import State
-from video_pipeline.spending.forecast import PATIENCE, affordable_clips, stuck_slots, under_way
+from video_pipeline.spending.forecast import PATIENCE, next_affordable, stuck_slots, under_way
 from video_pipeline.spending.pauses import Pauses
+from video_pipeline.spending.routes import open_routes
 from video_pipeline.spending.scope import Scope
 from video_pipeline.worker.steps import KINDS
 
@@ -27,22 +28,23 @@ class Milestone(Enum):
 
 
 def is_reached(tx: Transaction, lanes: Lanes, scope: Scope, milestone: Milestone) -> bool:
-    workable = [lane for lane in lanes.workable if scope.takes_in(lane)]
     short_of_it = select(clip.c.id).where(under_way(tx, milestone.value), scope.contains(clip.c.id))
     if tx.scalar(short_of_it.where(clip.c.provider.not_in(lanes.unavailable_providers)).limit(1)):
         return False
     pauses, stuck = Pauses(tx), stuck_slots(tx)
-    for lane in workable:
-        may_buy = stuck.have_room(lane) and _is_worth_waiting_for(tx, pauses, lane)
-        if lane.has_pending_terms or (may_buy and affordable_clips(tx, lane, scope, 1)):
+    if any(lane.has_pending_terms and scope.takes_in(lane) for lane in lanes.workable):
+        return False
+    for route in open_routes(tx, lanes, pauses):
+        may_buy = (
+            scope.takes_in(route.lane) and stuck.have_room(route.to) and _is_worth_waiting_for(tx, pauses, route.to)
+        )
+        if may_buy and next_affordable(tx, route, scope, 1):
             return False
     return milestone != Milestone.IDLE or not any(kind.is_pending(tx, lanes, scope) for kind in KINDS)
 
 
 def _is_worth_waiting_for(tx: Transaction, pauses: Pauses, lane: Lane) -> bool:
     pause = pauses.of_account(lane.account)
-    if pauses.by_person(lane):
-        return False
     if not pause or not pause.is_waiting(tx.now) or pause.probing:
         return True
     is_passing = pause.error_class == ErrorClass.RATE_LIMITED or pause.probes < _PROBES_SAT_OUT

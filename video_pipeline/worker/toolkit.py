@@ -1,6 +1,7 @@
 """What a worker's steps share."""
 
 from functools import lru_cache, partial
+from typing import Any
 
 from video_pipeline.likeness.weights import Weights
 from video_pipeline.pipeline import Pipeline
@@ -33,8 +34,8 @@ class Toolkit:
 
     def provider_of(self, queue: Queue, clip: Clip) -> Provider:
         """The provider as the clip's latest attempt reached it, whatever the plan says today."""
-        return self.provider(clip.provider, self.lanes.options_for(queue.tx, queue.attempt(clip)))
+        return self.provider(clip.last_provider, self.lanes.options_for(queue.tx, queue.attempt(clip)))
 
-    def order(self, clip: Clip, idempotency_key: str) -> Order:
-        request = request_from(clip.request)
+    def order(self, stored_request: dict[str, Any], idempotency_key: str) -> Order:
+        request = request_from(stored_request)
         return Order(request, idempotency_key, partial(self.store.read, image_key(request.image_sha256)))

@@ -1,6 +1,7 @@
 """The commands, each in a process of its own."""
 
 import csv
+import json
 import os
 import subprocess
 import sys
@@ -38,7 +39,7 @@ def test_a_trial_buys_only_its_products_and_a_spent_budget_exits_with_3(sqlite_s
     shop.cli("run", shop.plan_file, "--sku", "SKU-4")
     assert [bill.prompt for bill in atlas.ledger] == ["A video of Product 4."]
 
-    assert "used today's budget" in shop.cli("run", shop.plan_file, expect=3)
+    assert "Today's budget does not cover" in shop.cli("run", shop.plan_file, expect=3)
     assert shop.states() == {"ready": 2, "complete": 3} and len(atlas.ledger) == 3
 
 
@@ -134,8 +135,12 @@ def test_a_terminal_that_knows_only_ascii(sqlite_shop):
     sqlite_shop.products[1].update(name="Größe", price="zwölf")
     sqlite_shop.env["PYTHONIOENCODING"] = "ascii"
 
-    assert "zw\\xf6lf" in sqlite_shop.cli("check", sqlite_shop.plan_file)
-    assert sqlite_shop.json("check", sqlite_shop.plan_file)["products"][1]["name"] == "Größe"
+    # In a fresh interpreter, since the variable counts only at its start.
+    text, as_json = (
+        sqlite_shop.spawn("check", sqlite_shop.save(), *options, stdout=subprocess.PIPE).communicate()[0]
+        for options in ([], ["--json"])
+    )
+    assert "zw\\xf6lf" in text and json.loads(as_json)["products"][1]["name"] == "Größe"
 
 
 def test_a_bad_setting_is_named(sqlite_shop):

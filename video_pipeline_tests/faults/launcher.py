@@ -29,6 +29,7 @@ _forking.set_forkserver_preload(
         "sqlalchemy.dialects.sqlite",
         "video_pipeline.cli.progress",
         "video_pipeline.cli.status_view",
+        "video_pipeline.defs.in_process",
         "video_pipeline.imports.importing",
         "video_pipeline.providers.http_provider",
         "video_pipeline.storage.s3",
@@ -80,11 +81,13 @@ def _lock_held_while_writing():
 
 
 class Command:
-    def __init__(self, shop, *arguments, trap=None):
+    def __init__(self, shop, *arguments, trap=None, errors_apart=False):
         self._log = shop.folder / "logs" / f"{uuid4().hex}.log"
         self._log.parent.mkdir(exist_ok=True)
+        self._error_log = self._log.with_suffix(".errors") if errors_apart else self._log
         self._log.touch()
-        launch = (shop.folder, {**os.environ, **shop.env}, list(map(str, arguments)), self._log, trap)
+        self._error_log.touch()
+        launch = (shop.folder, {**os.environ, **shop.env}, list(map(str, arguments)), self._log, self._error_log, trap)
         self._process = _forking.Process(target=_run, args=launch, daemon=True)
         self._process.start()
         self.pid = self._process.pid
@@ -97,15 +100,19 @@ class Command:
     def output(self):
         return self._log.read_text()
 
+    @property
+    def errors(self):
+        return self._error_log.read_text()
+
     def send(self, number):
         if self.running:
             os.kill(self.pid, number)
 
     def wait(self):
         """The exit status, or minus the signal that ended it."""
-        self._process.join(120)
+        self._process.join(240)
         assert not self.running, f"it has not ended: {self.output}"
-        assert "Traceback" not in self.output, self.output
+        assert "Traceback" not in self.errors, self.errors
         return self._process.exitcode
 
     def wait_until_frozen(self):
@@ -116,12 +123,12 @@ class Command:
         self._process.join()
 
 
-def _run(folder, environment, arguments, log, trap):
+def _run(folder, environment, arguments, log, error_log, trap):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
-    with log.open("a") as file:
-        for stream in (sys.stdout, sys.stderr):
+    for stream, path in ((sys.stdout, log), (sys.stderr, error_log)):
+        with path.open("a") as file:
             os.dup2(file.fileno(), stream.fileno())
     if trap:
         trap.set()

@@ -21,7 +21,7 @@ def test_three_workers_buy_exactly_the_budget_and_share_the_slots(shop, atlas, l
     all_at_work.set()
 
     assert [worker.wait() for worker in workers] == [3, 3, 3]
-    assert all("has used today's budget" in worker.output for worker in workers)
+    assert all("budget does not cover another clip" in worker.output for worker in workers)
     assert shop.states() == {"complete": 10, "ready": 20}
     assert len(atlas.ledger) == 10
     assert atlas.peak_in_flight <= 3

@@ -131,7 +131,7 @@ def test_check_predicts_the_import_and_writes_nothing(shop, atlas):
 
     assert not shop.rows("catalog_import") and not shop.rows("image") and not list(shop.pipeline.store.keys("images"))
     assert checked.counts == shop.import_().counts
-    assert (checked.estimate_usd, checked.days) == (2 * atlas.seconds * atlas.usd_per_second, 2)
+    assert (checked.estimate_usd, checked.backlog.days) == (2 * atlas.seconds * atlas.usd_per_second, 2)
 
 
 def test_lineage_from_an_import(shop):

@@ -1,4 +1,4 @@
-"""Providers with no server, one for each way of finding a lost submit. All sell from one account, which tests steer."""
+"""Providers with no server, one for each way of finding a lost submit. Tests steer their accounts."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -20,10 +20,11 @@ from video_pipeline.providers.contract import (
     Recovery,
     Refused,
     Unknown,
+    Unservable,
 )
 from video_pipeline_tests.simulator.videos import unique_video
 
-PRICE = Decimal("0.25")
+PRICE, SPARE_PRICE = Decimal("0.25"), Decimal("0.40")
 LOST_REPLY = Unknown("the reply was lost")
 """Billed."""
 LOST_REQUEST = Unknown("the request was lost")
@@ -41,6 +42,7 @@ class RemoteJob:
     generating: bool = False
     edition: str = ""
     """Changes the bytes of its video."""
+    request: object = None
 
     @property
     def is_billed(self):
@@ -55,12 +57,16 @@ class RemoteJob:
 class Account:
     clock: object
     price: Decimal = PRICE
+    id_prefix: str = "job"
     slow: bool = False
     """New jobs are generating until a test says otherwise."""
     mishaps: deque = field(default_factory=deque)
     """For the next submits: a Refused, a Failed, LOST_REPLY or LOST_REQUEST."""
     errors: dict = field(default_factory=dict)
     """What each free call raises, by its name."""
+    trouble: ErrorClass | None = None
+    """While it is set, submits and the check of the key fail with it."""
+    retired_models: set = field(default_factory=set)
     jobs: list = field(default_factory=list)
     calls: list = field(default_factory=list)
 
@@ -90,6 +96,8 @@ class Forgetful(Provider):
 
     def check_key(self):
         self.account.receive("check_key")
+        if self.account.trouble:
+            raise ProviderError(self.account.trouble, "it is in trouble")
 
     def prepare(self, order):
         self.account.receive("prepare")
@@ -98,15 +106,23 @@ class Forgetful(Provider):
     def submit(self, prepared):
         account, order = self.account, prepared.order
         account.receive("submit")
+        if account.trouble:
+            return Refused(account.trouble, "it is in trouble")
+        if order.request.model in account.retired_models:
+            return Refused(ErrorClass.INVALID_REQUEST, "no such model", 404)
         mishap = account.mishaps.popleft() if account.mishaps else None
         if mishap is LOST_REQUEST or isinstance(mishap, Refused):
             return mishap
         job = self._earlier_job(order.idempotency_key)
         if not job:
             job = RemoteJob(
-                f"job-{len(account.jobs) + 1}", order.idempotency_key, order.request.prompt, account.clock.time
+                f"{account.id_prefix}-{len(account.jobs) + 1}",
+                order.idempotency_key,
+                order.request.prompt,
+                account.clock.time,
             )
             job.failure, job.generating = mishap if isinstance(mishap, Failed) else None, account.slow
+            job.request = order.request
             account.jobs.append(job)
         return mishap if mishap is LOST_REPLY else Accepted(job.id)
 
@@ -142,4 +158,15 @@ class Replayer(Forgetful):
         return next((job for job in self.account.jobs if job.key == key), None)
 
 
-PROVIDERS = (Forgetful, Lister, Replayer)
+class Spare(Lister):
+    """The only one with an account of its own."""
+
+    name = "spare"
+
+    def quote(self, request):
+        if request.seconds > 5:
+            raise Unservable("seconds", "it makes 5 seconds at most")
+        return Quote(None if request.model == "unpriced" else SPARE_PRICE)
+
+
+PROVIDERS = (Forgetful, Lister, Replayer, Spare)

@@ -7,12 +7,13 @@ import os
 import subprocess
 import sys
 from functools import cached_property
+from unittest import mock
 
 import yaml
 from PIL import Image
 from sqlalchemy import select
 
-from video_pipeline.db import tables
+from video_pipeline.db import schema, tables
 from video_pipeline.imports.importing import check_catalog, import_catalog
 from video_pipeline.operations.acting import acting
 from video_pipeline.pipeline import Pipeline
@@ -23,6 +24,8 @@ from video_pipeline.reports.status import queue_status
 from video_pipeline.settings import Settings
 from video_pipeline.worker.loop import Worker
 from video_pipeline.worker.milestones import Milestone
+from video_pipeline_tests.faults.launcher import Command
+from video_pipeline_tests.support.ledgers import upgrade_quickly
 
 QUICK = {"poll_seconds": 0.02, "settle_seconds": 0.2, "timeout_seconds": 10}
 
@@ -93,10 +96,9 @@ class Shop:
     @cached_property
     def pipeline(self):
         prefix = "VIDEO_PIPELINE_"
-        return Pipeline.open(
-            Settings(**{k[len(prefix) :].lower(): v for k, v in self.env.items() if k.startswith(prefix)}),
-            clock=self.clock,
-        )
+        settings = Settings(**{k[len(prefix) :].lower(): v for k, v in self.env.items() if k.startswith(prefix)})
+        with mock.patch.object(schema, "upgrade", upgrade_quickly):
+            return Pipeline.open(settings, clock=self.clock)
 
     def close(self):
         if pipeline := vars(self).pop("pipeline", None):
@@ -167,12 +169,12 @@ class Shop:
     def cli(self, *arguments, expect=0):
         """Returns what the command printed."""
         self.save()
-        process = self.spawn(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        command = Command(self, *arguments, errors_apart=True)
         try:
-            out, errors = process.communicate(timeout=240)
+            status, out, errors = command.wait(), command.output, command.errors
         finally:
-            process.kill()
-        assert process.returncode == expect and "Traceback" not in errors, (process.returncode, out, errors)
+            command.kill()
+        assert status == expect, (status, out, errors)
         return out if "--json" in arguments else out + errors
 
     def json(self, *arguments, expect=0):

@@ -13,7 +13,7 @@ from video_pipeline.providers import registry
 from video_pipeline.worker.loop import Worker
 from video_pipeline.worker.milestones import Milestone
 from video_pipeline.worker.pools import Pools
-from video_pipeline_tests.support.memory_provider import PROVIDERS, Account, Forgetful
+from video_pipeline_tests.support.memory_provider import PROVIDERS, SPARE_PRICE, Account, Forgetful, Spare
 from video_pipeline_tests.support.shop import Shop
 
 LEASE_SECONDS = 30
@@ -106,7 +106,7 @@ class World:
     def __init__(self, shop):
         self.shop, self.clock = shop, SettableClock()
         self.add(shop)
-        self.account = Account(self.clock)
+        self.account, self.spare = Account(self.clock), Account(self.clock, SPARE_PRICE, "spare")
 
     def add(self, shop):
         """Another catalog in the same folder joins with this."""
@@ -120,6 +120,7 @@ class World:
         for patch in (
             mock.patch.object(registry, "_installed", return_value=entries),
             mock.patch.object(Forgetful, "account", self.account, create=True),
+            mock.patch.object(Spare, "account", self.spare, create=True),
         ):
             self._patches.enter_context(patch)
         return self

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, Table, Text, false, true
 
-from video_pipeline.db.tables.base import metadata
+from video_pipeline.db.tables.base import metadata, partial_index
 from video_pipeline.db.types import Dollars, Id, Json, Moment
 
 catalog_import = Table(
@@ -31,6 +31,12 @@ catalog_import = Table(
     Column("clips_let_through", Integer, nullable=False, server_default="0"),
     # The account that each of the plan's providers stands for.
     Column("accounts", Json),
+    # By template, its fallbacks with their prices. They are sent as they stand here, while `plan` is masked.
+    Column("fallbacks", Json),
+    # For a preparation, the time as of which it was priced.
+    Column("priced_at", Moment),
+    # Its file has been deleted from the store.
+    Column("is_pruned", Boolean, nullable=False, server_default=false()),
     Index("catalog_import_by_catalog", "catalog", "id"),
     Index("one_import_per_role", "role", "catalog", unique=True),
 )
@@ -60,6 +66,8 @@ import_job = Table(
     Column("until_import_id", Id),
     Column("row", Integer, nullable=False),
     Column("snapshot_hash", Text, nullable=False),
+    # The job is made ahead of its time, and this span does not publish it.
+    Column("is_prepared", Boolean, nullable=False, server_default=false()),
 )
 
 # What each product's jobs were made from. An import passes over a product whose fingerprint is still the same.
@@ -75,7 +83,10 @@ import_product = Table(
     Column("findings", Json),
     # Its ids and its name in each locale, as `words.folded` gives them.
     Column("search_text", Text, nullable=False, server_default=""),
+    # The earlier requests that it keeps in place of the plan's: see `imports.keeping`.
+    Column("kept", Json),
     Index("import_product_by_end", "catalog", "wanted_until"),
+    partial_index("import_product_kept", "catalog", "product_id", where="kept IS NOT NULL"),
 )
 
 # What an import changes in jobs and clips that exist, kept here until it is in force.

@@ -46,7 +46,17 @@ def _leased_work(table: str) -> list[Any]:
 
 
 # One row. The object store holds the same id.
-ledger = Table("ledger", metadata, Column("id", Text, primary_key=True), Column("paired", Boolean, nullable=False))
+ledger = Table(
+    "ledger",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("paired", Boolean, nullable=False),
+    # The cap over all catalogs.
+    Column("usd_per_month", Dollars),
+    Column("worker_seen_at", Moment),
+    # Where `db copy` has taken it.
+    Column("moved_to", Text),
+)
 
 clip = Table(
     "clip",
@@ -65,8 +75,9 @@ clip = Table(
     Column("seconds", Float),
     # The hash that the request would have with single spaces in its prompt, where that differs.
     Column("single_spaced_hash", Text),
-    # Of its latest attempt.
+    # These two are of its latest attempt. The request is null unless a fallback was sent it.
     Column("account", Text),
+    Column("fallback_request", Json),
     Column("is_generated", Boolean, nullable=False, server_default=true()),
     Column("wants_likeness", Boolean, nullable=False, server_default=true()),
     Column("retakes", Integer, nullable=False, server_default="0"),
@@ -160,6 +171,8 @@ video_job = Table(
     Column("wanted_from", Id, nullable=False, server_default="0"),
     Column("wanted_until", Id, nullable=False, server_default="0"),
     Column("is_blocked", Boolean, nullable=False, server_default=false()),
+    # Clips of a lower rank are bought first.
+    Column("rank", Float, nullable=False, server_default="0"),
     # No foreign key on the tables that an import fills in bulk: checking them would double its time.
     Column("clip_id", Id, nullable=False),
     # Counts the changes that Dagster has not been told of.
@@ -188,7 +201,8 @@ demand = Table(
     Column("wanted_until", Id, primary_key=True),
     Column("state", Text, nullable=False),
     Column("provider", Text, nullable=False),
-    Index("demand_by_state", "catalog", "state", "provider", "wanted_until", "wanted_from", "clip_id"),
+    Column("rank", Float, nullable=False, server_default="0"),
+    Index("demand_by_state", "catalog", "state", "provider", "wanted_until", "rank", "wanted_from", "clip_id"),
 )
 
 # A row without a clip records an action on the whole queue, such as a pause.

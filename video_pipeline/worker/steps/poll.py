@@ -30,7 +30,10 @@ class Poll(ProviderStep):
 
     def __init__(self, toolkit: Toolkit, provider: Provider, clip: Clip, attempt: Attempt) -> None:
         super().__init__(toolkit, provider, clip)
-        self._remote_id, self._order = attempt.remote_id or "", toolkit.order(clip, attempt.idempotency_key)
+        self._remote_id, self._order = (
+            attempt.remote_id or "",
+            toolkit.order(clip.last_request, attempt.idempotency_key),
+        )
 
     @classmethod
     def start_due(cls, coordinator: Coordinator) -> None:
@@ -76,4 +79,4 @@ def next_poll_in(toolkit: Toolkit, provider: Provider, clip: Clip, age: float) -
 
 
 def _model_and_length(clip: Clip) -> object:
-    return clip.provider, clip.request["model"], clip.request["seconds"]
+    return clip.last_provider, clip.last_request["model"], clip.request["seconds"]

@@ -40,8 +40,10 @@ class ProviderStep(Step):
         """For a poll or a download."""
         collecting.call_failed(coordinator.queue, clip, error, self.provider.options)
         if clip.state != State.NEEDS_ATTENTION and error.error_class in ACCOUNT_WIDE:
-            account = clip.account or clip.provider
-            coordinator.pauses.note_trouble(clip.provider, account, error.error_class, str(error), error.retry_after)
+            account = clip.account or clip.last_provider
+            coordinator.pauses.note_trouble(
+                clip.last_provider, account, error.error_class, str(error), error.retry_after
+            )
         if (clip.state, clip.error_class) == (State.NEEDS_ATTENTION, ErrorClass.STORAGE_FAILED):
             coordinator.pauses.note_broken_store(clip.provider, str(error))
 
@@ -52,7 +54,7 @@ def due_clips(coordinator: Coordinator, states: Collection[State], most: int) ->
     parameters = {"now": queue.now, "states": states, "unavailable": lanes.unavailable_providers, "most": most}
     found = queue.select(Clip, _DUE, parameters) if most > 0 else []
     still_due = (clip for clip in found if clip.state in states and clip.due_at and clip.due_at <= queue.now)
-    return [clip for clip in still_due if not lanes.adapter_problem(clip.provider)]
+    return [clip for clip in still_due if not lanes.adapter_problem(clip.last_provider)]
 
 
 def due_calls(coordinator: Coordinator, states: Collection[State], most: int) -> Iterator[tuple[Clip, Provider]]:

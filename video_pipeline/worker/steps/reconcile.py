@@ -52,7 +52,7 @@ class Replay(Reconcile):
     def __init__(self, coordinator: Coordinator, provider: Provider, clip: Clip) -> None:
         super().__init__(coordinator.toolkit, provider, clip)
         self._send_by = coordinator.send_by
-        self._order = self.toolkit.order(clip, coordinator.queue.attempt(clip).idempotency_key)
+        self._order = self.toolkit.order(clip.last_request, coordinator.queue.attempt(clip).idempotency_key)
 
     def run(self) -> None:
         self._outcome = attempting(self._replay, ErrorClass.INVALID_REQUEST)

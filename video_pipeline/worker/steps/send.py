@@ -6,12 +6,12 @@ from dataclasses import replace
 from video_pipeline.masking import masked_detail
 from video_pipeline.providers.contract import Accepted, ErrorClass, Prepared, Recovery, Refused, SubmitOutcome, Unknown
 from video_pipeline.queue import submits
-from video_pipeline.queue.lanes import Lane
 from video_pipeline.queue.records import Clip
 from video_pipeline.queue.retries import ACCOUNT_WIDE
 from video_pipeline.queue.states import Outcome, State
 from video_pipeline.queue.turn import Queue
 from video_pipeline.spending.gate import Admission
+from video_pipeline.spending.routes import Route
 from video_pipeline.spending.scope import still_demanded
 from video_pipeline.worker.coordinator import Coordinator
 from video_pipeline.worker.step import log_bug
@@ -32,7 +32,7 @@ class Send(ProviderStep):
 
     def __init__(self, preparation: Prepare, clip: Clip, prepared: Prepared) -> None:
         super().__init__(preparation.toolkit, preparation.provider, clip)
-        self._preparation, self._prepared, self.account = preparation, prepared, preparation.lane.account
+        self._preparation, self._prepared, self.account = preparation, prepared, preparation.route.to.account
 
     @classmethod
     def start_due(cls, coordinator: Coordinator) -> None:
@@ -40,19 +40,20 @@ class Send(ProviderStep):
         queue = coordinator.queue
         preparations = [step for step in coordinator.waiting if isinstance(step, Prepare)]
         coordinator.waiting = [step for step in coordinator.waiting if not isinstance(step, Prepare)]
-        lanes = _lanes_that_still_want(coordinator, preparations)
+        routes = _routes_that_still_want(coordinator, preparations)
         sending = Counter(step.account for step in coordinator.running if isinstance(step, cls))
         for step in preparations:
-            clip, lane = queue.still_leased(step.clip), lanes.get(step)
+            clip, route = queue.still_leased(step.clip), routes.get(step)
             admission = Admission.PUT_BACK
-            if clip and lane:
+            if clip and route:
                 has_sender = cls._has_sender(coordinator, step, sending) and coordinator.may_start(clip)
-                admission = coordinator.gate.admit(lane, clip, is_probe=step.is_probe, has_sender=has_sender)
-            if clip and lane and admission == Admission.SEND:
+                admission = coordinator.gate.admit(route, clip, is_probe=step.is_probe, has_sender=has_sender)
+            if clip and route and admission == Admission.SEND:
                 assert isinstance(step.outcome, Prepared)
-                submits.open_attempt(queue, clip, lane, step.outcome, step.provider.version)
+                clip.fallback_request, usd = route.fallback_request(clip), route.price(clip.estimate_usd)
+                submits.open_attempt(queue, clip, route.to, step.outcome, step.provider.version, usd)
                 coordinator.start(cls(step, clip, replace(step.outcome, send_by=coordinator.send_by)))
-                sending[lane.account] += 1
+                sending[route.to.account] += 1
             elif admission == Admission.WAIT:
                 coordinator.waiting.append(step)
             else:
@@ -62,7 +63,7 @@ class Send(ProviderStep):
 
     @classmethod
     def _has_sender(cls, coordinator: Coordinator, step: Prepare, sending: Counter[str]) -> bool:
-        if step.provider.recovery == Recovery.NONE and sending[step.lane.account] >= _SENDERS_WITHOUT_RECOVERY:
+        if step.provider.recovery == Recovery.NONE and sending[step.route.to.account] >= _SENDERS_WITHOUT_RECOVERY:
             return False
         return coordinator.count(cls) < cls.threads and step.toolkit.clock.seconds() < coordinator.send_by
 
@@ -84,7 +85,9 @@ class Send(ProviderStep):
             case Unknown() if decides:
                 attempt.http_status, attempt.request_id = outcome.http_status, outcome.request_id
                 submits.mark_unknown(queue, clip, outcome.detail)
-                coordinator.pauses.note_trouble(clip.provider, self.account, ErrorClass.OUTAGE, outcome.detail, None)
+                coordinator.pauses.note_trouble(
+                    self.provider.name, self.account, ErrorClass.OUTAGE, outcome.detail, None
+                )
             case None:
                 self.put_back(queue)
 
@@ -110,18 +113,18 @@ def submit(step: ProviderStep, prepared: Prepared) -> SubmitOutcome | None:
     return outcome if isinstance(outcome, Accepted) else replace(outcome, detail=masked_detail(outcome.detail))
 
 
-def _lanes_that_still_want(coordinator: Coordinator, preparations: list[Prepare]) -> dict[Prepare, Lane]:
-    """An import, a block or a rejection may have come between preparing and sending."""
-    lanes: dict[Prepare, Lane] = {}
-    for lane in coordinator.toolkit.lanes.all:
-        fitting = (lane.catalog, lane.provider, lane.options)
-        steps = [step for step in preparations if (step.lane.catalog, step.lane.provider, step.lane.options) == fitting]
-        if steps:
-            demanded = coordinator.queue.tx.scalars(*still_demanded(lane, [step.clip.id for step in steps]))
-            lanes |= {
-                step: lane for step in steps if step.clip.id in demanded and (step not in lanes or step.lane == lane)
-            }
-    return lanes
+def _routes_that_still_want(coordinator: Coordinator, preparations: list[Prepare]) -> dict[Prepare, Route]:
+    """An import, a block, a rejection, a pause or an outage's end may have come between preparing and sending."""
+    routes: dict[Prepare, Route] = {}
+    for route in coordinator.gate.routes if preparations else ():
+        if steps := [step for step in preparations if step.route.goes_as(route)]:
+            demanded = coordinator.queue.tx.scalars(*still_demanded(route.lane, [step.clip.id for step in steps]))
+            for step in steps:
+                if step.clip.id in demanded and (
+                    step not in routes or step.route.lane.import_id == route.lane.import_id
+                ):
+                    routes[step] = route
+    return routes
 
 
 def _is_refused_for_itself(outcome: SubmitOutcome | None) -> bool:
