@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from pydantic import TypeAdapter
 from sqlalchemy import select
@@ -33,6 +34,7 @@ class Lane:
     provider: str
     account: str
     import_id: int
+    role: Role
     after_import_id: int
     """For a trial or a preparation, the current import before it, whose clips have their own lanes. Otherwise 0."""
     plan: Plan
@@ -57,37 +59,34 @@ class Lanes:
 
     def __init__(self, tx: Transaction | None = None) -> None:
         self.all: list[Lane] = []
-        self._outranked: list[Lane] = []
+        self._every: list[Lane] = []
         self._plans: dict[int, Plan] = {}
         self._adapter_problems: dict[str, str | None] = {}
         if tx:
             self.refresh(tx)
 
     def refresh(self, tx: Transaction) -> None:
-        self.all, self._outranked = [], []
-        latest: dict[str, int] = {}
+        self._every, latest = [], dict[str, int]()
         for current in tx.execute(_CURRENT).all():
-            after, plan = latest.get(current.catalog, 0), self._plan(tx, current.id)
-            latest[current.catalog] = current.id
-            if current.role == Role.IN_FORCE:
-                # An earlier preparation's clips travel in these lanes too, and must obey the newer plan's budget.
-                self._outranked += (
-                    lane for lane in self.all if lane.catalog == current.catalog and lane.provider in current.accounts
-                )
-                self.all, after = [lane for lane in self.all if lane not in self._outranked], 0
-            fallbacks = _FALLBACKS.validate_python(current.fallbacks or {})
-            self.all += (
-                Lane(current.catalog, provider, account, current.id, after, plan, current.has_pending_terms, fallbacks)
-                for provider, account in current.accounts.items()
+            of_import = partial(
+                Lane,
+                catalog=current.catalog,
+                import_id=current.id,
+                role=current.role,
+                after_import_id=0 if current.role == Role.IN_FORCE else latest.get(current.catalog, 0),
+                plan=self._plan(tx, current.id),
+                has_pending_terms=current.has_pending_terms,
+                fallbacks=_FALLBACKS.validate_python(current.fallbacks or {}),
             )
+            self._every += (of_import(provider=name, account=account) for name, account in current.accounts.items())
+            latest[current.catalog] = current.id
+        # An earlier preparation's clips travel in the lanes of the import in force, under its newer budget.
+        in_force = {(lane.catalog, lane.provider): lane.import_id for lane in self._every if lane.role == Role.IN_FORCE}
+        self.all = [lane for lane in self._every if lane.import_id >= in_force.get((lane.catalog, lane.provider), 0)]
 
     def beside(self, lane: Lane, provider: str) -> Lane:
         """The same import's lane to another provider."""
-        return next(
-            each
-            for each in (*self.all, *self._outranked)
-            if (each.import_id, each.provider) == (lane.import_id, provider)
-        )
+        return next(each for each in self._every if (each.import_id, each.provider) == (lane.import_id, provider))
 
     @property
     def workable(self) -> list[Lane]:

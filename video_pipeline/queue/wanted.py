@@ -26,6 +26,8 @@ def is_wanted(table: Table, *roles: Role) -> ColumnElement[bool]:
         _imports.c.catalog == unindexed(table.c.catalog),
         _imports.c.id >= table.c.wanted_from,
         _imports.c.id < table.c.wanted_until,
+        # A preparation outlasts later imports, and must not go on wanting what those have ended.
+        or_(_imports.c.role != Role.PREPARED, table.c.wanted_until == tables.NO_END),
     )
     return wanting.exists()
 

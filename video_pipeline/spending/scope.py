@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, bindparam, select, true
 
 from video_pipeline.db.bulk import among, unindexed
-from video_pipeline.db.tables import clip, demand, video_job
+from video_pipeline.db.tables import NO_END, clip, demand, video_job
 from video_pipeline.queue.lanes import Lane
-from video_pipeline.queue.states import State
+from video_pipeline.queue.states import Role, State
 
 _IN_LANE = select(clip.c.id, clip.c.estimate_usd, clip.c.state_since).where(
     clip.c.id == demand.c.clip_id,
@@ -17,7 +17,7 @@ _IN_LANE = select(clip.c.id, clip.c.estimate_usd, clip.c.state_since).where(
     demand.c.provider == bindparam("provider"),
     demand.c.wanted_from > bindparam("after"),
     demand.c.wanted_from <= bindparam("import_id"),
-    demand.c.wanted_until > bindparam("import_id"),
+    demand.c.wanted_until > bindparam("lasting_past"),
 )
 _UNSENT = _IN_LANE.where(demand.c.catalog == bindparam("catalog"))
 _UNSENT_AMONG = _IN_LANE.where(unindexed(demand.c.catalog) == bindparam("catalog"), among(demand.c.clip_id, "ids"))
@@ -76,5 +76,7 @@ def _of(lane: Lane) -> dict[str, Any]:
         "catalog": lane.catalog,
         "provider": lane.provider,
         "import_id": lane.import_id,
+        # A preparation outlasts later imports, and must not buy what those have ended.
+        "lasting_past": NO_END - 1 if lane.role == Role.PREPARED else lane.import_id,
         "after": lane.after_import_id,
     }

@@ -125,3 +125,13 @@ def test_a_sale_buys_no_clip_ahead_where_the_prompt_states_the_price(sqlite_worl
     sqlite_world.publish()
 
     assert len(sqlite_world.account.billed) == len(shop.jobs()) == 1
+
+
+def test_a_preparation_does_not_go_on_wanting_what_a_later_import_has_ended(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(2)
+    shop.import_()
+    shop.import_(preparation=Preparation())
+    shop.template["provider"] = "spare"
+    shop.import_()
+
+    assert world.work() == {"complete": 2} and len(shop.jobs()) == 2 and not world.account.billed
