@@ -11,6 +11,7 @@ from video_pipeline.defs.catalog import broken_plan_definitions, catalog_definit
 from video_pipeline.defs.operations import operator_jobs
 from video_pipeline.defs.outlines import outlines_of
 from video_pipeline.defs.resources import RESOURCE_KEY, PipelineResource
+from video_pipeline.defs.upkeep import video_pipeline_alerts, video_pipeline_pruning
 from video_pipeline.plan.loading import plan_files
 from video_pipeline.settings import Settings
 
@@ -23,7 +24,12 @@ def build_definitions(plans: PlanPath | Iterable[PlanPath], resource: PipelineRe
     """Each path is a plan or a folder of plans. Join the result to your own with `Definitions.merge`."""
     paths = [plans] if isinstance(plans, str | PathLike) else plans
     parts = [
-        dg.Definitions(jobs=operator_jobs(), resources={RESOURCE_KEY: resource or PipelineResource.from_environment()})
+        dg.Definitions(
+            jobs=operator_jobs(),
+            sensors=[video_pipeline_alerts],
+            schedules=[video_pipeline_pruning],
+            resources={RESOURCE_KEY: resource or PipelineResource.from_environment()},
+        )
     ]
     for outline in outlines_of(list(dict.fromkeys(file for path in paths for file in plan_files(Path(path))))):
         if outline.error:

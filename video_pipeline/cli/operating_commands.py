@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -68,14 +67,10 @@ def budget(
 ) -> None:
     """Show or set the monthly cap over all catalogs."""
     from video_pipeline.operations import budgeting
+    from video_pipeline.operations.acting import this_person
 
-    if no_cap and usd_per_month is not None:
-        raise typer.BadParameter("choose --usd-per-month or --no-cap, not both")
-    if no_cap or usd_per_month is not None:
-        with _acting(by, create=True) as queue:
-            budgeting.set_monthly_cap(queue, None if no_cap else Decimal(str(usd_per_month)))
-    with open_pipeline() as pipeline, pipeline.database.read() as tx:
-        print(budgeting.describe_monthly_cap(tx))
+    with open_pipeline(create=no_cap or usd_per_month is not None) as pipeline:
+        print(budgeting.change_monthly_cap(pipeline, by or this_person(), usd_per_month, no_cap=no_cap))
 
 
 def confirm(

@@ -39,6 +39,10 @@ def print_status(status: Status, backlogs: Mapping[str, Backlog]) -> None:
             ("Invalid rows", f"{status.invalid_rows:,}"),
             ("Review backlog", f"{status.review_backlog:,}"),
             ("Spend", f"{dollars(status.usd_charged)} for {counted(status.clips_charged, 'clip')}{unpriced}"),
+            (
+                "Monthly cap",
+                None if status.usd_per_month is None else f"{dollars(status.usd_per_month)}, over all catalogs",
+            ),
             *((catalog.name, _describe(catalog)) for catalog in status.catalogs),
             *((f"{name} backlog", str(backlog)) for name, backlog in backlogs.items()),
             *((f"shopify://{shop.shop}", str(shop)) for catalog in status.catalogs for shop in catalog.shops),

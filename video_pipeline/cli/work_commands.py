@@ -39,6 +39,7 @@ def run(
     from video_pipeline.defs.in_process import Materializer, open_instance
     from video_pipeline.delivery.withdrawing import watching_for_withdrawals
     from video_pipeline.imports.importing import Trial
+    from video_pipeline.reports.deliveries import shop_statuses
     from video_pipeline.reports.status import count_catalog_jobs, count_trial_jobs
     from video_pipeline.storage.keys import report_key
 
@@ -57,7 +58,11 @@ def run(
         _print_where(pipeline, loaded.catalog, manifest_uri=export.manifest_uri if export else None)
         if export:
             print_what_is_left_out(export)
+        if export and loaded.delivers_to_shopify:
+            materializer.deliver()
         with pipeline.database.read() as tx:
+            for shop in shop_statuses(tx, loaded.catalog):
+                print(f"shopify://{shop.shop}: {shop}")
             if trial and set(count(tx)) <= {"complete", "blocked"}:
                 finish(exit_status(report))
         _finish_with_status(pipeline, loaded.catalog, exit_status(report))

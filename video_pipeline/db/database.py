@@ -28,6 +28,8 @@ _BUSY_SECONDS = 600
 # SQLite keeps no queue of waiting writers, so each one asks again this often.
 _ASK_AGAIN_MILLISECONDS = 3
 
+# Compiling a query can take Postgres longer than running it.
+_BEGIN_READING = "SELECT now(), set_config('jit', 'off', true)"
 _TAKE_TURN = text(
     "SELECT clock_timestamp(), set_config('idle_in_transaction_session_timeout', :patience, true)"
     " FROM pg_advisory_xact_lock(hashtext('video-pipeline'))"
@@ -77,7 +79,7 @@ class Database:
                 now = datetime.now(UTC)
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
-                now = connection.exec_driver_sql("SELECT now()").scalar_one().astimezone(UTC)
+                now = connection.exec_driver_sql(_BEGIN_READING).scalar_one().astimezone(UTC)
             yield Transaction(connection, self.clock.now(now))
 
     @contextmanager

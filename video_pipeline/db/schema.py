@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import inspect, select, text
 
 from video_pipeline.db.database import Database, Transaction
-from video_pipeline.db.tables import deliveries, ledger, upkeep  # noqa: F401 - registers their tables
+from video_pipeline.db.tables import ledger
 from video_pipeline.errors import PipelineError
 
 # Spelled out so that a command which only reads never loads Alembic; a test compares it with the migrations.

@@ -15,9 +15,7 @@ from video_pipeline.queue.lanes import Lanes
 from video_pipeline.queue.states import Role, State
 from video_pipeline.queue.video_jobs import select_trial_jobs
 from video_pipeline.queue.wanted import IS_ACTIVE, active_in
-from video_pipeline.spending.forecast import affordable_clips, stuck_slots, under_way
-from video_pipeline.spending.pauses import Pauses
-from video_pipeline.spending.scope import Scope
+from video_pipeline.spending.forecast import clips_to_send, under_way
 
 JOBS_AT_ONCE = 5000
 # More runs start when those under way are down to this many unsent clips, so that slots stay full in between.
@@ -41,7 +39,7 @@ def next_batches(tx: Transaction, catalog: str, busy: Sequence[Positions] = ()) 
     of_catalog = partitions.where(unindexed(_job.catalog) == catalog)
     lanes, import_id = Lanes(tx), newest_current_ids(tx).get(catalog, 0)
 
-    unsent = of_catalog.where(among(_job.clip_id, _clips_to_send(tx, lanes, catalog)), IS_ACTIVE)
+    unsent = of_catalog.where(among(_job.clip_id, clips_to_send(tx, lanes, catalog, JOBS_AT_ONCE)), IS_ACTIVE)
     unsent = unsent.where(_job.state == State.AWAITING_CLIP).add_columns(_job.clip_id, is_free.label("is_free"))
     rows = tx.execute(unsent).all()
     chosen = set()
@@ -80,18 +78,3 @@ def positions_of(tx: Transaction, catalog: str, keys: Collection[str]) -> Positi
     named = select(_job.partition_position).where(among(_job.key, keys), unindexed(_job.catalog) == catalog)
     positions = [position for position in tx.scalars(named) if position is not None]
     return (min(positions), max(positions)) if positions else None
-
-
-def _clips_to_send(tx: Transaction, lanes: Lanes, catalog: str) -> list[int]:
-    pauses, stuck, clip_ids = Pauses(tx), stuck_slots(tx), []
-    for lane in lanes.workable:
-        pause = pauses.of_account(lane.account)
-        is_paused = pauses.by_person(lane) or (pause and pause.is_waiting(tx.now))
-        if lane.catalog != catalog or is_paused or not stuck.have_room(lane):
-            continue
-        if pause:
-            # While an account is in trouble, a run for its next probe finds out as much as a run for thousands.
-            clip_ids += affordable_clips(tx, lane, Scope(), pause.probes + 1)[-1:]
-        elif affordable_clips(tx, lane, Scope(), 1):
-            clip_ids += affordable_clips(tx, lane, Scope(), JOBS_AT_ONCE)
-    return clip_ids

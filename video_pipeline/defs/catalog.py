@@ -14,6 +14,7 @@ from video_pipeline.defs.imports import import_assets, import_sensors, nightly_s
 from video_pipeline.defs.names import Names
 from video_pipeline.defs.outlines import Outline
 from video_pipeline.defs.plain import plain
+from video_pipeline.defs.product_pages import product_page_definitions
 from video_pipeline.defs.sensor import video_sensor
 from video_pipeline.defs.videos import video_definitions
 
@@ -54,7 +55,8 @@ def catalog_definitions(outline: Outline, caller: Caller | None = None) -> dg.De
         schedules=[hourly_health, *([nightly_schedule(names, outline)] if outline.schedule else [])],
         sensors=[video_sensor(names, [videos, by_key]), *import_sensors(names, outline)],
     )
-    return dg.Definitions.merge(own, feed_definitions(names, caller))
+    of_shop = [product_page_definitions(names)] if outline.reads_shopify else []
+    return dg.Definitions.merge(own, feed_definitions(names, caller), *of_shop)
 
 
 def broken_plan_definitions(outline: Outline, position: int) -> dg.Definitions:

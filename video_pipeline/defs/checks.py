@@ -12,6 +12,7 @@ from video_pipeline.defs.plain import plain
 from video_pipeline.defs.resources import PipelineResource
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.reports.status import queue_status
+from video_pipeline.reports.troubles import troubles
 from video_pipeline.reports.waits import Wait, Waits
 
 
@@ -21,7 +22,7 @@ class HealthLimits(dg.Config):
     review_backlog: int = 100
 
 
-_CAN_BUY = "can_buy"
+_CAN_BUY, _NEEDS_NOBODY = "can_buy", "needs_nobody"
 _DESCRIPTIONS = {
     "unknown_submits": "Submits that may have been billed, and are not settled yet.",
     "queue_age_hours": "How long the next clip to be sent has waited.",
@@ -41,13 +42,21 @@ def health_checks(names: Names) -> dg.AssetChecksDefinition:
                 _CAN_BUY, asset=asset, description="Fails while a key, credit, budget or pause stops buying."
             ),
             dg.AssetCheckSpec(NOTHING_PARKED, asset=asset, description="Lists the jobs that only a person can move."),
+            dg.AssetCheckSpec(_NEEDS_NOBODY, asset=asset, description="Fails whenever `status --check` would."),
         ],
     )
     def health(config: HealthLimits, video_pipeline: PipelineResource) -> Iterator[dg.AssetCheckResult]:
         with video_pipeline.open() as pipeline, pipeline.database.read() as tx:
             status, waits = queue_status(tx, names.catalog), Waits(tx, names.catalog).of()
             parked = nothing_parked(tx, pipeline.store, names)
+            found = troubles(pipeline, names.catalog)
         yield from (_can_buy(names, waits), parked)
+        yield dg.AssetCheckResult(
+            passed=not found,
+            asset_key=asset,
+            check_name=_NEEDS_NOBODY,
+            description=plain("\n".join(trouble.message for trouble in found) or "Nothing needs a person."),
+        )
         values = (status.unknown_submits, round(status.queue_age_seconds / 3600, 2), status.review_backlog)
         for name, value in zip(_DESCRIPTIONS, values, strict=True):
             yield dg.AssetCheckResult(

@@ -54,7 +54,7 @@ def feed_definitions(names: Names, caller: Caller | None = None) -> dg.Definitio
     def feed_sensor(context: dg.SensorEvaluationContext, video_pipeline: PipelineResource) -> Any:
         with video_pipeline.open() as pipeline:
             # Before the staleness, or an export that ends in between would be asked for again.
-            if _is_exporting(context.instance, names, pipeline.settings.lease_seconds):
+            if runs.is_running(context.instance, names, job.name, pipeline.settings.lease_seconds):
                 return dg.SkipReason("An export is under way.")
             reason = why_stale(pipeline, names.catalog) or _why_unshown(context.instance, pipeline, names)
         if not reason:
@@ -72,13 +72,6 @@ def _why_unshown(instance: dg.DagsterInstance, pipeline: Pipeline, names: Names)
         return None
     with pipeline.database.read() as tx:
         return "the asset is new or was wiped" if import_in(tx, names.catalog, Role.IN_FORCE) else None
-
-
-def _is_exporting(instance: dg.DagsterInstance, names: Names, lease_seconds: float) -> bool:
-    return any(
-        record.dagster_run.job_name == names.of("feed") and not runs.is_dead(instance, record, lease_seconds)
-        for record in runs.unfinished_runs(instance, names)
-    )
 
 
 def _metadata(export: Export) -> dict[str, Any]:
@@ -100,6 +93,7 @@ def _metadata(export: Export) -> dict[str, Any]:
         "import": export.import_id,
         "stand_ins": export.stand_ins,
         "withheld": dg.MetadataValue.json(export.withheld),
+        **({"page_videos": export.page_videos} if export.pages_uri else {}),
         "copied": export.copied,
         "removed": export.removed,
         **({"feeds": dg.MetadataValue.table(feeds)} if feeds else {}),

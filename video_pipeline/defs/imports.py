@@ -21,7 +21,7 @@ from video_pipeline.defs.resources import PipelineResource
 from video_pipeline.defs.upstream import load_upstream
 from video_pipeline.delivery.withdrawing import withdrawing
 from video_pipeline.findings import Action
-from video_pipeline.imports.importing import Trial, import_catalog
+from video_pipeline.imports.importing import Preparation, Trial, import_catalog
 from video_pipeline.imports.report import ImportReport
 from video_pipeline.imports.source import Location, locate, locate_file, source_version
 from video_pipeline.plan.loading import load_plan
@@ -40,6 +40,12 @@ class ImportConfig(dg.Config):
     )
     limit: int | None = Field(default=None, description="Makes this a trial of so many products, 1 or more.")
     skus: list[str] = Field(default=[], description="Makes this a trial of these products.")
+    keep_existing: bool = Field(default=False, description="Apply a changed prompt or model only to new products.")
+    prepare: bool = Field(default=False, description="Make a coming catalog's videos, and publish none.")
+    as_of: str | None = Field(default=None, description="Prepare with the prices of a time such as 2027-11-26T00:00.")
+
+    def preparation(self) -> Preparation | None:
+        return Preparation(self.as_of) if self.prepare or self.as_of else None
 
     def source_for(self, plan: Plan, context: dg.AssetExecutionContext) -> Location | None:
         if self.source:
@@ -117,7 +123,15 @@ def import_assets(names: Names, outline: Outline, caller: Caller | None) -> dg.A
             source, trial = (
                 (caller.source, caller.trial) if caller else (config.source_for(plan, context), config.trial())
             )
-            report = import_catalog(pipeline, plan, runs.actor_of(context.run), source, trial=trial)
+            report = import_catalog(
+                pipeline,
+                plan,
+                runs.actor_of(context.run),
+                source,
+                trial=trial,
+                preparation=config.preparation(),
+                keep_existing=config.keep_existing,
+            )
             if caller:
                 caller.report = report
             follow_jobs(context.instance, pipeline, names)

@@ -76,6 +76,9 @@ class Materializer:
         assert self._caller.export
         return self._caller.export
 
+    def deliver(self) -> None:
+        self._execute(self._names.of("delivery"), {}, {})
+
     def _next_batches(self) -> tuple[list[batches.Batch], int]:
         follow_jobs(self._instance, self._pipeline, self._names)
         with self._pipeline.database.read() as tx:

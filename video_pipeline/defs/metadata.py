@@ -14,6 +14,7 @@ from video_pipeline.imports.report import REPORT_COLUMNS, ImportReport, by_cause
 from video_pipeline.media.children import run_in_child
 from video_pipeline.media.verify import poster_frame
 from video_pipeline.pipeline import Pipeline
+from video_pipeline.queue.states import Cut
 from video_pipeline.reports.explanations import Explanation
 from video_pipeline.reports.lineage import Lineage
 from video_pipeline.storage.store import Store
@@ -53,6 +54,8 @@ def video_metadata(job: Lineage, pipeline: Pipeline) -> dict[str, Any]:
         "blocked": "; ".join(f"by {block.actor}: {block.reason}" for block in job.blocks) or None,
         "product": f"{job.product_id}: {latest.snapshot['name']}",
         "template": f"{job.template} {job.template_version}, {job.variant}, {job.locale}, {job.aspect_ratio}",
+        "cut": "for the shop's own pages" if job.cut == Cut.PAGE else None,
+        "fallback": job.fallback_request and "{provider} {model}".format_map(job.fallback_request),
         "prompt": job.request["prompt"],
         "captions": " | ".join(words_of(job.captions)) or None,
         "model": f"{job.request['provider']}: {job.request['model']}",

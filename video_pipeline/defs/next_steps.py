@@ -21,7 +21,11 @@ _CURES = {
     Cause.STORAGE_FAILED: "Free some space or mend the store, then launch retry_video_jobs.",
     Cause.PROVIDER_TROUBLE: "The sensor keeps probing, and goes on once the provider answers.",
     Cause.PAUSED: "Launch resume_video_jobs to go on.",
-    Cause.BUDGET: "The sensor goes on after midnight UTC. To go on now, raise `budget` in the plan and import again.",
+    Cause.NO_PRICE: "Or launch budget_video_jobs to remove that cap.",
+    Cause.BUDGET: (
+        "The sensor goes on once its day or month is over, at midnight UTC. To go on now, raise `budget` in the plan "
+        "and import again, or launch budget_video_jobs for the cap over all catalogs."
+    ),
 }
 
 

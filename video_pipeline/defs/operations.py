@@ -13,16 +13,48 @@ from video_pipeline.defs.names import Names
 from video_pipeline.defs.plain import plain
 from video_pipeline.defs.resources import RESOURCE_KEY
 from video_pipeline.errors import PipelineError
-from video_pipeline.operations import blocking, confirming, pausing, resolving, retrying, reviewing
+from video_pipeline.operations import (
+    blocking,
+    budgeting,
+    confirming,
+    pausing,
+    pruning,
+    renewing,
+    resolving,
+    retrying,
+    reviewing,
+)
 from video_pipeline.operations.acting import acting
 from video_pipeline.operations.job_filter import JobFilter
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.words import counted
 
 
-class OfCatalog(dg.Config):
-    catalog: str | None = Field(default=None, description="Every catalog if left out.")
+class ByPerson(dg.Config):
     by: str | None = Field(default=None, description="Your name, for the history.")
+
+
+class OfCatalog(ByPerson):
+    catalog: str | None = Field(default=None, description="Every catalog if left out.")
+
+
+class ConfirmConfig(OfCatalog):
+    keep_existing: bool = Field(default=False, description="Products keep their clips; only new ones get the change.")
+
+
+class RenewConfig(OfCatalog):
+    ids: list[str] = Field(default=[], description="Product ids.")
+    all: bool = Field(default=False, description="Every product that keeps a clip.")
+
+
+class BudgetConfig(ByPerson):
+    usd_per_month: float | None = Field(default=None, description="The cap over all catalogs.")
+    no_cap: bool = Field(default=False, description="Remove that cap.")
+
+
+class PruneConfig(ByPerson):
+    keep_days: float = Field(description="What was wanted within so many days stays.")
+    dry_run: bool = False
 
 
 class OfProvider(OfCatalog):
@@ -62,7 +94,7 @@ class BlockConfig(OfProducts):
     reason: str
 
 
-Config = TypeVar("Config", bound=OfCatalog)
+Config = TypeVar("Config", bound=ByPerson)
 
 
 def _as_job(action: Callable[[Pipeline, str, Config], object]) -> dg.JobDefinition:
@@ -102,9 +134,26 @@ def resolve(pipeline: Pipeline, actor: str, config: ResolveConfig) -> object:
     return f"Resolved {counted(clips, 'clip')}."
 
 
-def confirm(pipeline: Pipeline, actor: str, config: OfCatalog) -> object:
+def confirm(pipeline: Pipeline, actor: str, config: ConfirmConfig) -> object:
     """Releases one hold: a held import, or clips that would be bought again. It logs what that buys."""
-    return confirming.confirm(pipeline, actor, config.catalog)
+    return confirming.confirm(pipeline, actor, config.catalog, keep_existing=config.keep_existing)
+
+
+def renew(pipeline: Pipeline, actor: str, config: RenewConfig) -> object:
+    """Buys clips by today's plan for products that `keep_existing` left with earlier ones."""
+    if bool(config.ids) == config.all:
+        raise PipelineError("Name the products under `ids`, or set `all`.")
+    return renewing.renew(pipeline, actor, config.ids or None, config.catalog)
+
+
+def budget(pipeline: Pipeline, actor: str, config: BudgetConfig) -> object:
+    """Sets the monthly cap over all catalogs. With no config, it logs the cap and the month's spend."""
+    return budgeting.change_monthly_cap(pipeline, actor, config.usd_per_month, no_cap=config.no_cap)
+
+
+def prune(pipeline: Pipeline, actor: str, config: PruneConfig) -> object:
+    """Deletes videos, pictures and imported files that nothing has wanted for so many days. Never a clip."""
+    return pruning.prune(pipeline, actor, config.keep_days, dry_run=config.dry_run)
 
 
 def pause(pipeline: Pipeline, actor: str, config: PauseConfig) -> object:
@@ -129,7 +178,9 @@ def approve(pipeline: Pipeline, actor: str, config: OfJobs) -> object:
 def reject(pipeline: Pipeline, actor: str, config: RejectConfig) -> object:
     """Rejects clips and copy, with a reason. To keep a product out whatever changes, use block_video_jobs."""
     with acting(pipeline, actor) as queue:
-        return f"Rejected {reviewing.reject(queue, config.jobs(), config.reason, new_take=config.new_take)}."
+        rejected = reviewing.reject(queue, config.jobs(), config.reason, new_take=config.new_take)
+    renewing.renew_for_new_takes(pipeline, actor)
+    return f"Rejected {rejected}."
 
 
 def block(pipeline: Pipeline, actor: str, config: BlockConfig) -> object:
@@ -145,5 +196,5 @@ def unblock(pipeline: Pipeline, actor: str, config: OfProducts) -> object:
 
 
 def operator_jobs() -> list[dg.JobDefinition]:
-    actions: list[Any] = [retry, resolve, confirm, pause, resume, approve, reject, block, unblock]
+    actions: list[Any] = [retry, resolve, confirm, pause, resume, approve, reject, block, unblock, renew, budget, prune]
     return [_as_job(action) for action in actions]

@@ -26,13 +26,21 @@ class Outline:
     error: str | None = None
     upstream: str | None = None
     """The key of the asset that is the catalog."""
+    reads_shopify: bool = False
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
         if plan.schedule and not _is_cron(plan.schedule):
             raise plan.origin.error(("schedule",), 'this is not a cron schedule such as "0 2 * * *"')
         upstream = plan.source.asset if isinstance(plan.source, UpstreamAsset) else None
-        return cls(str(plan.origin.file.absolute()), plan.catalog, plan.schedule, plan.timezone, upstream=upstream)
+        return cls(
+            str(plan.origin.file.absolute()),
+            plan.catalog,
+            plan.schedule,
+            plan.timezone,
+            upstream=upstream,
+            reads_shopify=plan.reads_shopify,
+        )
 
 
 def outlines_of(files: list[Path]) -> list[Outline]:

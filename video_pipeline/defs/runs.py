@@ -26,7 +26,7 @@ _AUTOMATION_TAGS = ("dagster/sensor_name", "dagster/schedule_name", "dagster/aut
 
 _FAILED_ON_PURPOSE = "video-pipeline/failed_on_purpose"
 
-_ASSETS = ("raw_import", "product_snapshot", "video_jobs", "video", "video_feed")
+_ASSETS = ("raw_import", "product_snapshot", "video_jobs", "video", "video_feed", "product_pages")
 # For a started run's next step to be picked up.
 _STARTING_LEASES = 6
 _SHORTEST_GRACE_SECONDS = 60
@@ -51,7 +51,7 @@ def unfinished_runs(instance: dg.DagsterInstance, names: Names) -> list[dg.RunRe
     """The catalog's own, whether launched from its jobs, its assets or a backfill."""
 
     def is_ours(run: dg.DagsterRun) -> bool:
-        own_jobs = {names.of(job) for job in ("import", "videos", "videos_by_key", "feed")}
+        own_jobs = {names.of(job) for job in ("import", "videos", "videos_by_key", "feed", "delivery")}
         return run.job_name in own_jobs or not _assets_of(names).isdisjoint(run.asset_selection or ())
 
     records = instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED))
@@ -156,3 +156,10 @@ def _seconds_to_start(instance: dg.DagsterInstance) -> float:
 
 def _assets_of(names: Names) -> set[dg.AssetKey]:
     return set(map(names.asset, _ASSETS))
+
+
+def is_running(instance: dg.DagsterInstance, names: Names, job_name: str, lease_seconds: float) -> bool:
+    return any(
+        record.dagster_run.job_name == job_name and not is_dead(instance, record, lease_seconds)
+        for record in unfinished_runs(instance, names)
+    )

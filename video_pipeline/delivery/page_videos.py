@@ -84,13 +84,13 @@ def checksums_by_name(store: Store, folder: PublicFolder) -> dict[str, str]:
     return {row["name"]: row["sha256"] for row in csv.DictReader(io.StringIO(text))}
 
 
+def possible_names(product_id: str) -> list[str]:
+    """The id itself if it is safe in a path, and its hash."""
+    return [product_id, sha256(product_id)] if _PLAIN_ID.fullmatch(product_id) else [sha256(product_id)]
+
+
 def _by_name(videos: Collection[Video]) -> dict[str, Video]:
-    """A product's id is its name, unless it is unsafe in a path, or a disk that ignores case would mix two up."""
+    """Ids that differ only in case go by their hashes, since a disk that ignores case would mix them up."""
     by_id = {video.creative.product_id: video for video in videos}
     spellings = Counter(product_id.lower() for product_id in by_id)
-
-    def name_of(product_id: str) -> str:
-        is_usable = _PLAIN_ID.fullmatch(product_id) and spellings[product_id.lower()] == 1
-        return product_id if is_usable else sha256(product_id)
-
-    return {name_of(product_id): video for product_id, video in by_id.items()}
+    return {possible_names(each)[0 if spellings[each.lower()] == 1 else -1]: video for each, video in by_id.items()}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from video_pipeline.delivery.listing import Video
-from video_pipeline.storage.keys import public_video_key
+from video_pipeline.storage.keys import page_keys, public_video_key
 from video_pipeline.storage.store import Store
 
 _THREADS = 8
@@ -34,8 +34,7 @@ class PublicFolder:
         return public_video_key(self._prefix, self._catalog, video.sha256)
 
     def page_keys(self, name: str) -> tuple[str, str]:
-        """Of the video, and of its poster."""
-        return f"{self._folder}/page-videos/{name}.mp4", f"{self._folder}/page-videos/{name}.jpg"
+        return page_keys(self._prefix, self._catalog, name)
 
     def has_page(self, name: str) -> bool:
         return self._keys.issuperset(self.page_keys(name))

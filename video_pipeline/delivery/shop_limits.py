@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from video_pipeline.db.database import Transaction
-from video_pipeline.db.tables.deliveries import delivery, shop_trouble
+from video_pipeline.db.tables import delivery, shop_trouble
 from video_pipeline.queue import deliveries
 from video_pipeline.queue.catalogs import import_in, plan_of
 from video_pipeline.queue.deliveries import DeliveryState

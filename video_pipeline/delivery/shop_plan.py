@@ -8,7 +8,7 @@ from functools import partial
 from video_pipeline.batching import batched
 from video_pipeline.db.bulk import insert_many
 from video_pipeline.db.database import Database, Transaction
-from video_pipeline.db.tables.deliveries import delivery as table
+from video_pipeline.db.tables import delivery as table
 from video_pipeline.delivery.listing import Video, list_products
 from video_pipeline.delivery.replaced import merely_replaced
 from video_pipeline.plan.model import Plan

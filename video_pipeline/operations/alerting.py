@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from video_pipeline.background import repeating
 from video_pipeline.db.locks import catalog_lock
-from video_pipeline.db.tables.upkeep import alert
+from video_pipeline.db.tables import alert
 from video_pipeline.errors import PipelineError
 from video_pipeline.masking import register_secret
 from video_pipeline.net.sessions import Session

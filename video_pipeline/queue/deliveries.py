@@ -13,8 +13,8 @@ from sqlalchemy import ColumnElement, Row, select
 from video_pipeline.db import tables
 from video_pipeline.db.bulk import among, put
 from video_pipeline.db.database import Transaction
-from video_pipeline.db.tables.deliveries import delivery as table
-from video_pipeline.db.tables.deliveries import shop_trouble
+from video_pipeline.db.tables import delivery as table
+from video_pipeline.db.tables import shop_trouble
 from video_pipeline.masking import masked_detail
 from video_pipeline.queue.history import Event
 from video_pipeline.queue.turn import Queue

@@ -15,12 +15,12 @@ STATES = dict.fromkeys(UNSENT, State.READY) | {state: state for state in AWAITIN
 _job = video_job.c
 _COLUMNS = ("clip_id", "catalog", "wanted_from", "wanted_until")
 _OF_JOBS = (
-    select(*_job[*_COLUMNS], case(STATES, value=clip.c.state), clip.c.provider, func.min(_job.rank))
+    select(*_job[*_COLUMNS], case(STATES, value=clip.c.state), clip.c.provider, func.count(), func.min(_job.rank))
     .where(among(clip.c.id, "ids"), unindexed(clip.c.state).in_(STATES))
     .where(_job.clip_id == clip.c.id, _job.state == State.AWAITING_CLIP, ~_job.is_blocked)
     .group_by(*_job[*_COLUMNS], clip.c.state, clip.c.provider)
 )
-_ADD = demand.insert().from_select([*_COLUMNS, "state", "provider", "rank"], _OF_JOBS)
+_ADD = demand.insert().from_select([*_COLUMNS, "state", "provider", "jobs", "rank"], _OF_JOBS)
 _REMOVE = demand.delete().where(among(demand.c.clip_id, "ids"))
 
 

@@ -50,6 +50,7 @@ _ADVICE: dict[str, Advice] = {
     ErrorClass.REBUY_HELD: Advice(
         "If the change was a slip, undo it and import again.", {Remedy.CONFIRM: "To buy the held clips"}
     ),
+    ErrorClass.AWAITS_RENEWAL: Advice("Import the catalog, which orders the new take by today's plan.", {}),
     ErrorClass.RUN_TERMINATED: Advice(None, {Remedy.RESUME: "To let it go on"}),
     ErrorClass.MODERATED: Advice("Change the prompt or the picture, and import again.", _SEND_UNCHANGED),
     ErrorClass.INVALID_REQUEST: Advice("Correct the template, and import again.", _SEND_UNCHANGED),

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 
 from sqlalchemy import func, select
 
 from video_pipeline.db.bulk import among
 from video_pipeline.db.database import Transaction
-from video_pipeline.db.tables.deliveries import delivery, shop_trouble
+from video_pipeline.db.tables import delivery, shop_trouble
 from video_pipeline.delivery.shop_limits import why_uploads_wait
 from video_pipeline.queue import deliveries
-from video_pipeline.queue.deliveries import LIVE, UNDER_WAY, DeliveryState
+from video_pipeline.queue.deliveries import LIVE, UNDER_WAY, Delivery, DeliveryState
 
 _delivery = delivery.c
 _FAILURES_SHOWN = 5
@@ -48,6 +48,7 @@ class ShopStatus:
 
 @dataclass(frozen=True)
 class DeliveryOfJob:
+    product_id: str
     shop: str
     shop_product_id: str
     state: str
@@ -77,10 +78,18 @@ def deliveries_of(tx: Transaction, job_ids: Collection[int]) -> dict[int, list[D
     """Oldest first."""
     found = defaultdict(list)
     for each in deliveries.find(tx, among(_delivery.job_id, job_ids)):
-        found[each.job_id].append(
-            DeliveryOfJob(each.shop, each.shop_product_id, each.state, each.state_since, each.file_id, each.note)
-        )
+        found[each.job_id].append(_described(each))
     return found
+
+
+def latest_deliveries(tx: Transaction, catalog: str, most: int) -> list[DeliveryOfJob]:
+    """Those that moved last, newest first."""
+    latest = select(delivery).filter_by(catalog=catalog).order_by(_delivery.state_since.desc(), _delivery.id.desc())
+    return list(map(_described, tx.execute(latest.limit(most))))
+
+
+def _described(row: Delivery) -> DeliveryOfJob:
+    return DeliveryOfJob(**{field.name: getattr(row, field.name) for field in fields(DeliveryOfJob)})
 
 
 def _shop_status(tx: Transaction, catalog: str, shop: str, counts: dict[str, int]) -> ShopStatus:

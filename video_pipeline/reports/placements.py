@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from video_pipeline.db.database import Transaction
 from video_pipeline.delivery.feeds import build_feed
 from video_pipeline.delivery.listing import Video, list_videos
+from video_pipeline.delivery.page_videos import possible_names
 from video_pipeline.plan.audiences import audiences
 from video_pipeline.plan.feed_limits import is_chosen
 from video_pipeline.plan.model import Plan, Platform, VideoChoice
 from video_pipeline.queue.catalogs import import_in, plan_of
-from video_pipeline.queue.states import Role, State
+from video_pipeline.queue.states import Cut, Role, State
 from video_pipeline.reports.lineage import Lineage
-from video_pipeline.storage.keys import public_video_key
+from video_pipeline.storage.keys import page_keys, public_video_key
 from video_pipeline.storage.store import Store
 
 _WHY_NOT = {
@@ -43,21 +44,28 @@ class Placements:
 def placements_of(tx: Transaction, store: Store, job: Lineage, products_job_ids: list[int]) -> Placements:
     """The product's other jobs count too, as a platform takes only so many videos for each item."""
     in_force = import_in(tx, job.catalog, Role.IN_FORCE)
+    unpublished = (
+        "it is made ahead, for a coming sale or catalog" if job.imports[-1].is_prepared else "it belongs to a trial"
+    )
     if not in_force:
-        return Placements("it belongs to a trial")
+        return Placements(unpublished)
     plan = plan_of(in_force)
-    listed = sorted(list_videos(tx, in_force, plan, products_job_ids).videos)
-    video = next((each for each in listed if each.key == job.key), None)
+    listing = list_videos(tx, in_force, plan, products_job_ids)
+    listed = sorted(listing.videos)
+    video = next((each for each in (*listed, *listing.page_cuts) if each.key == job.key), None)
     if not video and job.state != State.COMPLETE:
         return Placements(_WHY_NOT.get(State(job.state), "it is not finished"))
     if not video:
-        return Placements(next(iter(list_videos(tx, in_force, plan, [job.id]).withheld), "it belongs to a trial"))
+        return Placements(next(iter(list_videos(tx, in_force, plan, [job.id]).withheld), unpublished))
     if not (destinations := plan.destinations):
         return Placements("the plan names no destination")
-    public_key = public_video_key(destinations.prefix, job.catalog, video.sha256)
-    if not store.exists(public_key):
+    keys = [public_video_key(destinations.prefix, job.catalog, video.sha256)]
+    if job.cut == Cut.PAGE:
+        keys = [page_keys(destinations.prefix, job.catalog, name)[0] for name in possible_names(job.product_id)]
+    if not (public_key := next(filter(store.exists, keys), None)):
         return Placements("it waits for the next export")
-    platforms = [_placement(plan, platform, choice, video, listed) for platform, choice in destinations.feeds.items()]
+    feeds = {} if job.cut == Cut.PAGE else destinations.feeds
+    platforms = [_placement(plan, platform, choice, video, listed) for platform, choice in feeds.items()]
     url = destinations.base_url and destinations.base_url + public_key.removeprefix(destinations.prefix)
     return Placements(None, platforms, video.item_ids, url, video.is_stand_in)
 

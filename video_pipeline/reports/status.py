@@ -19,9 +19,9 @@ from video_pipeline.queue.blocks import Block, all_blocks
 from video_pipeline.queue.catalogs import IS_FINISHED, import_in, latest_import, newest_current_ids, plan_of
 from video_pipeline.queue.lanes import Lanes
 from video_pipeline.queue.leases import EXPIRED_LEASES
-from video_pipeline.queue.states import CLIP_MOVES, COPY_STATES, JOB_MOVES, ImportStatus, Role, State
+from video_pipeline.queue.states import AWAITING_PERSON, CLIP_MOVES, COPY_STATES, JOB_MOVES, ImportStatus, Role, State
 from video_pipeline.queue.video_jobs import SHOWN_STATE, select_trial_jobs
-from video_pipeline.queue.wanted import active_in, any_active_in, count_blocked, is_active_in
+from video_pipeline.queue.wanted import active_in, any_active_in, count_blocked, is_active_in, wanted_by
 from video_pipeline.reports.deliveries import ShopStatus, shop_statuses
 from video_pipeline.reports.waits import budget_wait
 from video_pipeline.spending.backlog import Backlog, backlog_of
@@ -32,8 +32,8 @@ from video_pipeline.spending.scope import Scope
 
 _job, _clip, _imports = tables.video_job.c, tables.clip.c, tables.catalog_import.c
 _RECENT_MOVES = 5000
-# Ready and complete clips can number millions; their jobs are counted without visiting them.
-_FEW_CLIP_STATES = [state for state in CLIP_MOVES if state not in (State.READY, State.COMPLETE)]
+# Clips that are ready, complete or wait for a person can number millions; their jobs are counted without visiting them.
+_FEW_CLIP_STATES = [state for state in CLIP_MOVES if state not in (State.READY, State.COMPLETE, *AWAITING_PERSON)]
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,8 @@ class Status:
     clips_charged: int
     usd_charged: Decimal
     unpriced_clips: int
+    usd_per_month: Decimal | None
+    """The cap over all catalogs."""
     parked: list[Parked]
     pauses: list[Pause]
     blocks: list[Block]
@@ -118,6 +120,7 @@ def queue_status(tx: Transaction, catalog: str | None = None) -> Status:
         clips_charged=int(clips or 0),
         usd_charged=usd or Decimal(0),
         unpriced_clips=int(unpriced or 0),
+        usd_per_month=tx.scalar(select(tables.ledger.c.usd_per_month)),
         parked=_parked(tx, newest_current_ids(tx, catalog)),
         pauses=[pause for pause in Pauses(tx).all if not catalog or pause.catalog in ("", catalog)],
         blocks=[block for block in all_blocks(tx) if not catalog or block.catalog in ("", catalog)],
@@ -139,6 +142,9 @@ def count_catalog_jobs(tx: Transaction, catalog: str | None) -> dict[str, int]:
         own = select(_job.state, func.count()).where(active_in(name, import_id, *JOB_MOVES)).group_by(_job.state)
         counts.update(dict(tx.execute(own).all()))
         counts[State.BLOCKED] += count_blocked(tx, name, import_id)
+        awaiting_person = _count_awaiting_person(tx, name, import_id)
+        counts.update(awaiting_person)
+        counts[State.AWAITING_CLIP] -= sum(awaiting_person.values())
     # A subquery for each clip, because Postgres would answer a join by reading every job.
     jobs = select(func.count()).where(_job.clip_id == _clip.id, _job.state == State.AWAITING_CLIP)
     jobs = jobs.where(is_active_in(current))
@@ -147,6 +153,14 @@ def count_catalog_jobs(tx: Transaction, catalog: str | None) -> dict[str, int]:
     counts.update(by_clip)
     counts[State.READY] = counts.pop(State.AWAITING_CLIP, 0) - sum(by_clip.values())
     return {state.value: counts[state] for state in State if counts[state]}
+
+
+def _count_awaiting_person(tx: Transaction, catalog: str, import_id: int) -> dict[str, int]:
+    """The jobs that wait for a clip which waits for a person, by that clip's state."""
+    demand = tables.demand.c
+    totals = select(demand.state, func.sum(demand.jobs)).where(wanted_by(tables.demand, catalog, import_id))
+    totals = totals.where(demand.state.in_(AWAITING_PERSON)).group_by(demand.state)
+    return {state: int(jobs) for state, jobs in tx.execute(totals)}
 
 
 def count_trial_jobs(tx: Transaction, catalog: str) -> dict[str, int]:

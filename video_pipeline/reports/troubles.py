@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
-from video_pipeline.db.tables.upkeep import alert
+from video_pipeline.db.tables import alert
 from video_pipeline.delivery.freshness import staleness, was_exported
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.plan.model import Plan

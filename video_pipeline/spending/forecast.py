@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, and_, or_, select
 
 from video_pipeline.db.database import Transaction
 from video_pipeline.db.tables import clip
-from video_pipeline.queue.lanes import Lane, Lanes
+from video_pipeline.queue.lanes import Lanes
 from video_pipeline.queue.retries import ACCOUNT_WIDE
 from video_pipeline.queue.states import State
 from video_pipeline.spending.budget import Allowance
@@ -40,10 +40,6 @@ def next_affordable(tx: Transaction, route: Route, scope: Scope, most: int) -> l
         return []
     allowance = Allowance.read(tx)
     return [each for each, usd in estimates.items() if allowance.take(route.lane.plan, route.price(usd))]
-
-
-def affordable_clips(tx: Transaction, lane: Lane, scope: Scope, most: int) -> list[int]:
-    return next_affordable(tx, Route(lane, lane), scope, most)
 
 
 def clips_to_send(tx: Transaction, lanes: Lanes, catalog: str, most: int) -> list[int]:

@@ -12,7 +12,7 @@ from sqlalchemy import select
 from video_pipeline.db import tables
 from video_pipeline.db.bulk import put
 from video_pipeline.db.database import Transaction
-from video_pipeline.db.tables.upkeep import gone_model
+from video_pipeline.db.tables import gone_model
 from video_pipeline.plan.model import Fallback
 from video_pipeline.providers.contract import ErrorClass, Refused
 from video_pipeline.providers.registry import provider_class

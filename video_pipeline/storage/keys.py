@@ -1,4 +1,4 @@
-"""Where each kind of object lives. No key holds text from a catalog beyond a job key's safe characters."""
+"""Where each kind of object lives. No key holds text from a catalog beyond letters, digits and `._-`."""
 
 LEDGER_ID = "ledger-id"
 PRIVATE_FOLDERS = ("clips", "videos", "images", "brand", "imports", "tmp", LEDGER_ID)
@@ -16,6 +16,11 @@ def video_key(catalog: str, job_key: str, clip_sha256: str) -> str:
 def public_video_key(prefix: str, catalog: str, sha256: str) -> str:
     """By content, so that a link never changes its meaning and any cache may keep it."""
     return f"{prefix}/{catalog}/videos/{sha256}.mp4"
+
+
+def page_keys(prefix: str, catalog: str, name: str) -> tuple[str, str]:
+    """Of a product page's video, and of its poster. They stay the same when the video changes."""
+    return f"{prefix}/{catalog}/page-videos/{name}.mp4", f"{prefix}/{catalog}/page-videos/{name}.jpg"
 
 
 def image_key(sha256: str) -> str:

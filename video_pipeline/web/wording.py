@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from video_pipeline.money import dollars, to_the_cent
 from video_pipeline.providers.contract import ErrorClass
+from video_pipeline.queue.deliveries import DeliveryState
 from video_pipeline.queue.shown_prices import SEPARATOR
 from video_pipeline.queue.states import State
 from video_pipeline.reports.advice import confirming_by
@@ -29,6 +30,14 @@ VIEWS = {
     View.REJECTED: "Rejected",
 }
 PLATFORMS = {"google": "Google", "meta": "Meta", "tiktok": "TikTok"}
+DELIVERIES = {
+    DeliveryState.WAITING: "Waiting to be uploaded",
+    DeliveryState.SENDING: "Being uploaded",
+    DeliveryState.PROCESSING: "Being processed by Shopify",
+    DeliveryState.SHOWN: "On the product page",
+    DeliveryState.REMOVING: "Being taken off",
+    DeliveryState.REMOVED: "Taken off",
+}
 _STATES: dict[str, str] = {
     State.READY: "Queued",
     State.LEASED: "Being ordered",
@@ -75,6 +84,7 @@ _TROUBLES: dict[str, Trouble] = {
     ErrorClass.JUDGING_FAILED: Trouble("The clip could not be compared with its picture", "Check again"),
     ErrorClass.UNKNOWN_SUBMIT: Trouble("The provider may have taken the order; look for it in its console", None),
     ErrorClass.REBUY_HELD: Trouble("It would be bought again, and waits for a confirmation on the overview", None),
+    ErrorClass.AWAITS_RENEWAL: Trouble("Its new take is ordered by the next import, with the current prompt", None),
     ErrorClass.RUN_TERMINATED: Trouble("Someone stopped the run that was to buy it", "Go on"),
     ErrorClass.CAPTION_FAILED: Trouble("The ad could not be rendered from its clip", "Render again"),
 }

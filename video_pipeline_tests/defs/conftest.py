@@ -5,7 +5,6 @@ import pytest
 from video_pipeline.db import database
 from video_pipeline_tests.defs.instances import Storages
 from video_pipeline_tests.defs.location import Location
-from video_pipeline_tests.support.quick_ledger import empty_ledger, sqlite_shop  # noqa: F401
 
 
 @pytest.fixture(scope="session")
@@ -35,5 +34,5 @@ def other_instance(other_storages):
 
 
 @pytest.fixture
-def dagster(sqlite_shop, atlas, instance):  # noqa: F811
+def dagster(sqlite_shop, atlas, instance):
     return Location(sqlite_shop.buy_from(atlas), instance)

@@ -80,6 +80,17 @@ class Location:
         self.cursor, self.skip_reason = tick.cursor, tick.skip_message
         return tick.run_requests
 
+    def follow(self, name):
+        """Runs what this sensor or schedule asks for. Returns the results."""
+        definitions, resources = self.definitions, {"resources": self.definitions.resources}
+        if name in (schedule.name for schedule in definitions.schedules):
+            automation, context = definitions.resolve_schedule_def(name), dg.build_schedule_context
+        else:
+            automation, context = definitions.resolve_sensor_def(name), dg.build_sensor_context
+        with context(instance=self.instance, repository_def=definitions.get_repository_def(), **resources) as ticking:
+            requests = automation.evaluate_tick(ticking).run_requests
+        return [self.execute(request.job_name or automation.job_name, request.run_config) for request in requests]
+
     def settle(self):
         requests = self.tick()
         self.results = [self.execute(request.job_name, request.run_config, request.tags) for request in requests]

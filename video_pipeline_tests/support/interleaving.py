@@ -1,5 +1,6 @@
 """The base of the tests that play random interleavings: three workers that stop anywhere."""
 
+from collections import Counter
 from contextlib import ExitStack, closing
 
 from hypothesis import HealthCheck, Phase, settings
@@ -46,8 +47,9 @@ class Workers(RuleBasedStateMachine):
     def the_demand_is_what_the_jobs_wait_for(self):
         states = {clip.id: STATES.get(clip.state) for clip in self.shop.rows("clip")}
         waiting = [job for job in self.shop.rows("video_job") if job.state == "awaiting_clip" and not job.is_blocked]
-        expected = {(j.clip_id, j.wanted_from, j.wanted_until, states[j.clip_id]) for j in waiting if states[j.clip_id]}
-        assert {(d.clip_id, d.wanted_from, d.wanted_until, d.state) for d in self.shop.rows("demand")} == expected
+        expected = [(j.clip_id, j.wanted_from, j.wanted_until, states[j.clip_id]) for j in waiting if states[j.clip_id]]
+        found = {(d.clip_id, d.wanted_from, d.wanted_until, d.state): d.jobs for d in self.shop.rows("demand")}
+        assert found == Counter(expected)
 
 
 def run_machine(new_machine, examples):

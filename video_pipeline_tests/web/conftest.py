@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from video_pipeline_tests.support.browser import browser_page
-from video_pipeline_tests.support.quick_ledger import empty_ledger, sqlite_shop  # noqa: F401
 from video_pipeline_tests.web.serving import serving
 
 

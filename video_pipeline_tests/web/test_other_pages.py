@@ -99,7 +99,7 @@ def test_the_overview_shows_spend_and_each_cure_asks_before_it_buys(sqlite_world
 
     expect(page.locator(".headline")).to_have_text("2 of 3 videos finished")
     expect(page.locator("#spend")).to_contain_text(f"${shop.status().usd_charged:.2f} · 2 of 2 clips")
-    expect(needs).to_contain_text("“shop” has used today's budget")
+    expect(needs).to_contain_text("“shop” waits for budget")
     expect(needs).to_contain_text("1 product in the catalog “shop” got no video")
     expect(needs).to_contain_text("Row 5, price: this is not an amount")
     assert "12,9O" in page.request.get(needs.get_by_role("link").evaluate("link => link.href")).text()

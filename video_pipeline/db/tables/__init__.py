@@ -2,6 +2,7 @@
 
 from video_pipeline.db.tables.base import NO_END, metadata
 from video_pipeline.db.tables.decisions import block, blocked_id, copy_decision, product_alias, recent_decision
+from video_pipeline.db.tables.deliveries import delivery, shop_trouble
 from video_pipeline.db.tables.imports import (
     catalog_import,
     finding,
@@ -27,9 +28,11 @@ from video_pipeline.db.tables.queue import (
     submit_clock,
     video_job,
 )
+from video_pipeline.db.tables.upkeep import alert, gone_model
 
 __all__ = [
     "NO_END",
+    "alert",
     "attempt",
     "block",
     "blocked_id",
@@ -37,8 +40,10 @@ __all__ = [
     "clip",
     "copy_decision",
     "counter",
+    "delivery",
     "demand",
     "finding",
+    "gone_model",
     "history",
     "image",
     "import_job",
@@ -53,6 +58,7 @@ __all__ = [
     "product_original",
     "product_picture",
     "recent_decision",
+    "shop_trouble",
     "snapshot",
     "spend",
     "submit_clock",

@@ -201,6 +201,8 @@ demand = Table(
     Column("wanted_until", Id, primary_key=True),
     Column("state", Text, nullable=False),
     Column("provider", Text, nullable=False),
+    # How many jobs wait, so that counting them reads no job.
+    Column("jobs", Integer, nullable=False, server_default="0"),
     Column("rank", Float, nullable=False, server_default="0"),
     Index("demand_by_state", "catalog", "state", "provider", "wanted_until", "rank", "wanted_from", "clip_id"),
 )

@@ -11,7 +11,7 @@ from video_pipeline.batching import batched
 from video_pipeline.db import tables
 from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.database import Transaction
-from video_pipeline.db.tables.deliveries import delivery
+from video_pipeline.db.tables import delivery
 from video_pipeline.delivery.listing import list_products
 from video_pipeline.delivery.replaced import GRACE, merely_replaced
 from video_pipeline.pipeline import Pipeline

@@ -30,6 +30,19 @@ def upgrade() -> None:
     )
     _fill_search_texts()
     _name_who_rejected_copy()
+    _count_waiting_jobs()
+
+
+def _count_waiting_jobs() -> None:
+    op.add_column("demand", sa.Column("jobs", sa.Integer(), nullable=False, server_default="0"))
+    op.execute(
+        """UPDATE demand SET jobs = (
+            SELECT count(*) FROM video_job j
+            WHERE j.clip_id = demand.clip_id AND j.catalog || '' = demand.catalog
+                AND j.wanted_from = demand.wanted_from AND j.wanted_until = demand.wanted_until
+                AND j.state = 'awaiting_clip' AND NOT j.is_blocked
+        )"""
+    )
 
 
 def _fill_search_texts() -> None:
