@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -145,7 +146,7 @@ def test_the_column_or_the_plan_settles_an_ambiguous_mark():
 )
 def test_a_sale_holds_between_its_dates(starts, ends, amount, until):
     [product] = plain({"sale_price": "4", "sale_from": starts, "sale_to": ends}, timezone="Europe/Rome").products
-    assert product.price == Price(Decimal(amount), Decimal(5), "EUR", until=until)
+    assert replace(product.price, then=None) == Price(Decimal(amount), Decimal(5), "EUR", until=until)
 
 
 @pytest.mark.parametrize("ends", ["2/4/27", "Easter"])

@@ -167,7 +167,8 @@ def test_quick_commands_load_nothing_heavy(sqlite_shop, arguments):
     sqlite_shop.import_()
     sqlite_shop.env["PYTHONPROFILEIMPORTTIME"] = "1"
 
-    loaded = {line.rpartition("|")[2].strip() for line in sqlite_shop.cli(*arguments).splitlines()}
+    _, imports = sqlite_shop.spawn(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE).communicate()
+    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
 
     assert "typer" in loaded and not loaded & {"dagster", "pandas", "numpy", "av", "boto3", "alembic"}
 

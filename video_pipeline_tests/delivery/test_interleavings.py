@@ -83,7 +83,7 @@ class Publishing(Workers):
             self.truth.latest, self.truth.read_at = items, draft.read_at
         if report.status == "accepted":
             self.truth.in_force = items
-            jobs = self.shop.jobs()
+            jobs = [job for job in self.shop.jobs() if not job.imports[-1].is_prepared]
             assert report.counts.jobs_new + report.counts.jobs_reused == len(jobs)
             assert report.counts.clips == len({job.clip_id for job in jobs})
 

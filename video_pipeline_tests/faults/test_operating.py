@@ -50,7 +50,7 @@ def test_status_says_why_a_provider_is_paused_and_the_next_worker_probes_it(shop
     cli(shop, *UNTIL_IDLE, expect=AWAITING)
 
     assert f"Paused: atlas at {atlas.base_url}: bad_key: HTTP 401 (check ATLASCLOUD_API_KEY)" in cli(shop, "status")
-    assert "\nvideo_pipeline_pauses 1\n" in cli(shop, "status", "--prometheus")
+    assert "\nvideo_pipeline_pauses 1.0\n" in cli(shop, "status", "--prometheus")
 
     shop.env.update(atlas.env)
     cli(shop, *UNTIL_IDLE)

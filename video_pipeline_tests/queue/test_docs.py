@@ -2,13 +2,16 @@
 
 import re
 
-from video_pipeline.cli.status_view import prometheus_text
+from prometheus_client import generate_latest
+
 from video_pipeline.providers.contract import ErrorClass
 from video_pipeline.queue.retries import RETRIES
 from video_pipeline.queue.states import CLIP_MOVES
+from video_pipeline.reports.metrics import registry_of
 from video_pipeline_tests.support.processes import ROOT
 
 GUARANTEES = (ROOT / "docs" / "guarantees.md").read_text()
+ALERTS = (ROOT / "docs" / "alerts.md").read_text()
 OPERATING = (ROOT / "docs" / "operating.md").read_text()
 
 
@@ -26,6 +29,6 @@ def test_every_error_class_is_explained_with_its_retries():
 
 
 def test_every_metric_is_explained(sqlite_shop):
-    exported = re.findall(r"# TYPE (\w+)", prometheus_text(sqlite_shop.status()))
+    exported = re.findall(r"# TYPE (\w+)", generate_latest(registry_of(sqlite_shop.pipeline, None)).decode())
 
-    assert set(re.findall(r"`(video_pipeline_\w+)", OPERATING)) == set(exported)
+    assert set(re.findall(r"(?:\| |, )`(video_pipeline_\w+)", ALERTS)) == set(exported)

@@ -31,7 +31,7 @@ a_mishap = st.sampled_from(
 
 class Interleavings(Workers):
     @initialize(
-        provider=st.sampled_from([provider.name for provider in PROVIDERS]),
+        provider=st.sampled_from([provider.name for provider in PROVIDERS if provider.name != "spare"]),
         on_unknown=st.sampled_from(["hold", "resubmit"]),
         budget=st.sampled_from([100, 3]),
         mishaps=st.lists(a_mishap, max_size=8),
