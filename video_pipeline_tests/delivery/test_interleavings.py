@@ -210,7 +210,7 @@ class Publishing(Workers):
 
     @invariant()
     def the_jobs_are_those_of_the_import_in_force(self):
-        jobs = [job for job in self.shop.jobs() if job.template_version != "trial"]
+        jobs = [job for job in self.shop.jobs() if job.template_version != "trial" and not job.imports[-1].is_prepared]
         assert sorted(job.product_id for job in jobs) == sorted({PRODUCT_OF[item] for item in self.truth.in_force})
         assert all(job.state == "blocked" for job in jobs if job.product_id in self.truth.blocked)
 
