@@ -20,6 +20,7 @@ MEASURES = (
     "importing",
     "sources",
     "commands",
+    "exporting",
     "ads",
     "memory",
 )

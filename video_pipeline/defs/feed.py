@@ -10,13 +10,14 @@ from video_pipeline.defs.names import Names
 from video_pipeline.defs.plain import plain
 from video_pipeline.defs.resources import PipelineResource
 from video_pipeline.delivery.export import Export, export_catalog
-from video_pipeline.delivery.freshness import why_stale
+from video_pipeline.delivery.freshness import is_due_whole, why_stale
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.queue.catalogs import import_in
 from video_pipeline.queue.states import Role
 
 # After two failures in a row, so that a store that is down does not fill the list of runs.
 _RETRY_SECONDS = 300
+_REASON_TAG = "video-pipeline/reason"
 
 
 def feed_definitions(names: Names, caller: Caller | None = None) -> dg.Definitions:
@@ -32,7 +33,9 @@ def feed_definitions(names: Names, caller: Caller | None = None) -> dg.Definitio
             video_pipeline.open() as pipeline,
             runs.heartbeat(context.instance, context.run.run_id, pipeline.settings.lease_seconds),
         ):
-            export = export_catalog(pipeline, names.catalog)
+            # A person who materializes it may mean to mend the folder.
+            is_routine = _REASON_TAG in context.run.tags and not is_due_whole(pipeline, names.catalog)
+            export = export_catalog(pipeline, names.catalog, only_changes=is_routine)
         if caller:
             caller.export = export
         return dg.MaterializeResult(metadata=plain(_metadata(export)))
@@ -62,7 +65,7 @@ def feed_definitions(names: Names, caller: Caller | None = None) -> dg.Definitio
         broken_for = runs.seconds_since_breakdowns(context.instance, [names.of("feed")], in_a_row=2)
         if broken_for is not None and broken_for < _RETRY_SECONDS:
             return dg.SkipReason(f"The last exports failed; trying again every {_RETRY_SECONDS // 60} minutes.")
-        return dg.RunRequest(tags=plain({"video-pipeline/reason": reason}))
+        return dg.RunRequest(tags=plain({_REASON_TAG: reason}))
 
     return dg.Definitions(assets=[video_feed], jobs=[job], sensors=[feed_sensor])
 

@@ -2,82 +2,68 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
 
 from sqlalchemy import select
 
+from video_pipeline.batching import batched
 from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
 from video_pipeline.db.locks import catalog_lock
-from video_pipeline.delivery.feeds import Feed, Link, build_feed
-from video_pipeline.delivery.freshness import LastExport, export_of, save_last_export, was_exported
-from video_pipeline.delivery.listing import ListedVideos, list_videos
-from video_pipeline.delivery.manifest import manifest_csv
+from video_pipeline.delivery.exported import MISSING, Export, FeedFile
+from video_pipeline.delivery.feeds import Link
+from video_pipeline.delivery.freshness import export_of, save_last_export, was_exported
+from video_pipeline.delivery.inventory import Inventory
+from video_pipeline.delivery.listing import Video, list_page_cuts, list_products
+from video_pipeline.delivery.listing_files import ListingFiles, feeds_of
 from video_pipeline.delivery.page_videos import PageVideos, checksums_by_name
 from video_pipeline.delivery.public_folder import PublicFolder
-from video_pipeline.delivery.replaced import GRACE, merely_replaced
-from video_pipeline.delivery.shop_plan import DeliveryChanges, delivery_changes
+from video_pipeline.delivery.replaced import still_public
+from video_pipeline.delivery.sections import (
+    Layout,
+    Section,
+    basis_of,
+    changed_sections,
+    delete_layout,
+    new_sections,
+    products_in_force,
+    save_layout,
+    usable_layout,
+)
+from video_pipeline.delivery.shop_plan import delivery_changes
 from video_pipeline.errors import PipelineError, did_you_mean
 from video_pipeline.pipeline import Pipeline
-from video_pipeline.plan.audiences import Audience, audiences
-from video_pipeline.plan.model import Destinations, Plan, Platform
-from video_pipeline.queue.catalogs import ImportRow, catalogs_in_force, import_in, plan_of
-from video_pipeline.queue.states import ImportStatus, Role
+from video_pipeline.plan.model import Destinations
+from video_pipeline.queue.catalogs import catalogs_in_force, held_import, import_in, plan_of
+from video_pipeline.queue.states import Cut, ImportStatus, Role
 
-MISSING = "missing or damaged in the store"
+__all__ = ["MISSING", "Export", "export_catalog", "public_videos"]
+
 # If copying took longer, the queue is read again before the feeds are written.
 _FRESH_SECONDS = 30
+_KEYS_PER_QUERY = 1000
 _imports = tables.catalog_import.c
 
 
-@dataclass(frozen=True)
-class FeedFile:
-    platform: Platform
-    locale: str
-    uri: str
-    url: str
-    rows: int
-    skipped: dict[str, int]
-    """What the platform would refuse, by reason."""
+def export_catalog(pipeline: Pipeline, catalog: str, *, copy: bool = True, only_changes: bool = False) -> Export:
+    """Follows the plan of the import in force. Without `copy`, it lists only videos that are public already.
 
-
-@dataclass
-class Export:
-    catalog: str
-    import_id: int
-    manifest_uri: str
-    videos: int
-    stand_ins: int
-    """Of the videos, those listed only until their successors are complete."""
-    withheld: dict[str, int]
-    """Wanted jobs without a listed video, by reason."""
-    feeds: list[FeedFile] = field(default_factory=list)
-    page_videos: int = 0
-    pages_uri: str | None = None
-    """Of their list."""
-    copied: int = 0
-    removed: int = 0
-
-
-class _View(NamedTuple):
-    """The catalog at one instant."""
-
-    in_force: ImportRow
-    plan: Plan
-    listing: ListedVideos
-    last_export: LastExport
-    deliveries: DeliveryChanges
-
-
-def export_catalog(pipeline: Pipeline, catalog: str, *, copy: bool = True) -> Export:
-    """Follows the plan of the import in force. Without `copy`, it lists only videos that are public already."""
+    With `only_changes`, it trusts the last export for the products that have not changed since, if it can.
+    """
     with pipeline.database.read() as tx:
         _require_import(tx, catalog)
     # One at a time, so that an older view never overwrites a newer one.
     with catalog_lock(pipeline.database, "export", catalog) as check_lock:
-        return _Exporter(pipeline, catalog, check_lock, copy=copy).run()
+        copied = 0
+        while True:
+            with ExitStack() as stack:
+                exporter = _Exporter(stack, pipeline, catalog, check_lock, copy=copy)
+                exporter.write_sections(only_changes=only_changes)
+                copied += exporter.copied
+                if exporter.copying_seconds < _FRESH_SECONDS:
+                    return replace(exporter.finish(), copied=copied)
 
 
 def public_videos(pipeline: Pipeline) -> Iterator[tuple[str, str]]:
@@ -87,109 +73,150 @@ def public_videos(pipeline: Pipeline) -> Iterator[tuple[str, str]]:
     for catalog in prefixes:
         for prefix in prefixes[catalog]:
             folder = PublicFolder(pipeline.store, prefix, catalog, lambda: None)
-            yield from folder.checksums().items()
+            yield from ((key, checksum) for key in folder.own_keys() if (checksum := folder.checksum_in(key)))
             for name, checksum in checksums_by_name(pipeline.store, folder).items():
                 yield folder.page_keys(name)[0], checksum
 
 
 class _Exporter:
-    def __init__(self, pipeline: Pipeline, catalog: str, check_lock: Callable[[], None], *, copy: bool) -> None:
+    """Each section is read in a transaction of its own. What changes meanwhile makes the export stale at once."""
+
+    def __init__(
+        self, stack: ExitStack, pipeline: Pipeline, catalog: str, check_lock: Callable[[], None], *, copy: bool
+    ) -> None:
         self._database, self._store = pipeline.database, pipeline.store
         self._catalog, self._check_lock, self._may_copy = catalog, check_lock, copy
+        with self._database.read() as tx:
+            in_force, held = import_in(tx, catalog, Role.IN_FORCE), held_import(tx, catalog)
+            assert in_force
+            self._in_force, self._plan = in_force, plan_of(in_force)
+            self._layout = Layout(
+                export=export_of(tx, in_force),
+                basis=basis_of(tx, in_force.id),
+                import_id=in_force.id,
+                held_import_id=held.id if held else None,
+            )
+        self._destinations = self._plan.destinations or Destinations()
+        self._folder = PublicFolder(self._store, self._destinations.prefix, catalog, check_lock)
+        self._feeds = list(feeds_of(self._plan, self._folder))
         self._private_manifest_key = f"videos/{catalog}/manifest.csv"
-        self._folders: dict[str, PublicFolder] = {}
-        self._named: set[str] = set()
-        self._copied = 0
+        manifest_key = self._folder.manifest_key if self._plan.destinations else self._private_manifest_key
+        self._files = ListingFiles(stack, self._store, self._plan, manifest_key, self._feeds)
+        self._inventory = stack.enter_context(closing(Inventory()))
+        self.copied, self.copying_seconds = 0, 0.0
 
-    def run(self) -> Export:
+    def write_sections(self, *, only_changes: bool) -> None:
+        with self._database.read() as tx:
+            product_ids = products_in_force(tx, self._in_force)
+            last = usable_layout(tx, self._store, self._in_force) if only_changes else None
+            changes = last and changed_sections(tx, self._in_force, last, product_ids)
+            prefixes = _prefixes_ever_used(tx, self._catalog)
         if not was_exported(self._store, self._catalog):
             save_last_export(self._store, self._catalog, None)
-        view = self._publish_videos() if self._may_copy else self._read()
-        view.deliveries.apply(self._database)
-        destinations = view.plan.destinations
-        export = self._write_public(view, destinations) if destinations else self._write_private(view)
-        export.copied = self._copied
-        export.removed = sum(folder.remove_all_but(self._named) for folder in self._folders.values())
-        if self._may_copy:
-            save_last_export(self._store, self._catalog, view.last_export)
-        return export
+        # If we stop halfway, the next export must trust nothing.
+        delete_layout(self._store, self._catalog)
+        if last and changes and self._files.open_old(last):
+            self._write_changed_sections(last, *changes)
+            return
+        for prefix in prefixes:
+            self._inventory.add(PublicFolder(self._store, prefix, self._catalog, self._check_lock).own_keys())
+        self._layout.sections = [self._write_section(each[0], each) for each in new_sections(product_ids)]
 
-    def _publish_videos(self) -> _View:
-        while True:
-            view = self._read()
-            started = time.monotonic()
-            if view.plan.destinations:
-                self._copied += self._folders[view.plan.destinations.prefix].publish(view.listing.videos)
-            if time.monotonic() - started < _FRESH_SECONDS:
-                return view
-
-    def _read(self) -> _View:
+    def finish(self) -> Export:
         with self._database.read() as tx:
-            in_force = import_in(tx, self._catalog, Role.IN_FORCE)
-            assert in_force
-            plan = plan_of(in_force)
-            listing = list_videos(tx, in_force, plan)
-            listing.videos.sort()
-            last_export = export_of(tx, in_force, listing.prices_until)
-            deliveries = delivery_changes(tx, in_force, plan, listing.page_cuts)
-            prefixes = _prefixes_ever_used(tx, self._catalog)
-        for prefix in prefixes.difference(self._folders):
-            self._folders[prefix] = PublicFolder(self._store, prefix, self._catalog, self._check_lock)
-        return _View(in_force, plan, listing, last_export, deliveries)
-
-    def _write_private(self, view: _View) -> Export:
-        links = [(self._store.uri(video.object_key), video) for video in view.listing.videos]
-        return self._write_manifest(view, self._private_manifest_key, links)
-
-    def _write_public(self, view: _View, destinations: Destinations) -> Export:
-        folder = self._folders[destinations.prefix]
-        published = [(folder.video_key(video), video) for video in view.listing.videos if folder.has(video)]
-        self._named.update(key for key, _ in published)
-        links = [(folder.url(key, destinations.base_url), video) for key, video in published]
-        files = []
-        for platform, audience, feed in _feeds(view.plan, destinations, links):
-            self._replace(key := folder.feed_key(platform, audience.name), feed.content)
-            url = folder.url(key, destinations.base_url)
-            files.append(FeedFile(platform, audience.locale, self._store.uri(key), url, feed.rows, dict(feed.skipped)))
-        export = self._write_manifest(view, folder.manifest_key, links)
-        export.feeds = files
-        self._store.delete(self._private_manifest_key)
-        self._keep_replaced(view, folder)
-        if view.plan.page_cut:
-            self._write_pages(view, folder, destinations, export)
+            cuts = list_page_cuts(tx, self._in_force, self._plan)
+            deliveries = delivery_changes(tx, self._in_force, self._plan, cuts)
+        deliveries.apply(self._database)
+        self._layout.checksums = self._files.publish(self._check_lock)
+        self._inventory.name(self._files.keys)
+        export = self._report()
+        if self._plan.destinations:
+            self._store.delete(self._private_manifest_key)
+        if self._plan.page_cut:
+            self._write_pages(cuts, export)
+        export.removed = sum(map(self._remove_unless_needed, batched(self._inventory.unnamed(), _KEYS_PER_QUERY)))
+        if self._may_copy:
+            ends = (section.prices_until for section in self._layout.sections)
+            self._layout.export.prices_until = min(filter(None, ends), default=None)
+            save_layout(self._store, self._catalog, self._layout)
+            save_last_export(self._store, self._catalog, self._layout.export)
         return export
 
-    def _write_pages(self, view: _View, folder: PublicFolder, destinations: Destinations, export: Export) -> None:
-        pages = PageVideos(self._store, folder, destinations.base_url, self._check_lock)
-        in_place = pages.publish(view.listing.page_cuts, copy=self._may_copy)
-        self._named.update((folder.page_list_key, *(key for name in in_place for key in folder.page_keys(name))))
-        export.page_videos, export.pages_uri = len(in_place), self._store.uri(folder.page_list_key)
-        if missing := len(view.listing.page_cuts) - len(in_place):
-            export.withheld[MISSING] = export.withheld.get(MISSING, 0) + missing
+    def _write_changed_sections(self, last: Layout, members: dict[int, list[str]], changed: set[str]) -> None:
+        self._layout.export.read_at = last.export.read_at
+        self._layout.spared = {each: owners for each, owners in last.spared.items() if changed.isdisjoint(owners)}
+        self._inventory.add(map(self._folder.video_key, last.spared.keys() - self._layout.spared.keys()))
+        for name in checksums_by_name(self._store, self._folder) if self._plan.page_cut else ():
+            self._inventory.add(self._folder.page_keys(name))
+        for position, section in enumerate(last.sections):
+            if position not in members:
+                self._files.copy_section(section)
+                self._layout.sections.append(section)
+                continue
+            listed = self._files.drop_section(section)
+            self._inventory.add(map(self._folder.video_key, listed if self._plan.destinations else ()))
+            self._layout.sections.append(self._write_section(section.first_product_id, members[position]))
 
-    def _keep_replaced(self, view: _View, folder: PublicFolder) -> None:
-        unlisted = {checksum: key for key, checksum in folder.checksums().items() if key not in self._named}
-        if unlisted:
-            with self._database.read() as tx:
-                in_grace = merely_replaced(tx, view.in_force, view.plan, view.listing.videos, unlisted, GRACE)
-            self._named.update(unlisted[checksum] for checksum in in_grace)
+    def _write_section(self, first_product_id: str, product_ids: list[str]) -> Section:
+        with self._database.read() as tx:
+            listing = list_products(tx, self._in_force, self._plan, product_ids, Cut.AD)
+        links = self._links(sorted(listing.videos))
+        return Section(
+            first_product_id=first_product_id,
+            parts=self._files.write_section(links),
+            stand_ins=sum(video.is_stand_in for _, video in links),
+            withheld=listing.withheld + Counter({MISSING: len(listing.videos) - len(links)}),
+            prices_until=listing.prices_until,
+        )
 
-    def _write_manifest(self, view: _View, key: str, links: list[Link]) -> Export:
-        self._replace(key, manifest_csv(links))
-        withheld = view.listing.withheld + Counter({MISSING: len(view.listing.videos) - len(links)})
-        stand_ins = sum(video.is_stand_in for _, video in links)
-        return Export(self._catalog, view.in_force.id, self._store.uri(key), len(links), stand_ins, dict(withheld))
+    def _links(self, videos: list[Video]) -> list[Link]:
+        """For those that are public, or can be made so."""
+        if not self._plan.destinations:
+            return [(self._store.uri(video.object_key), video) for video in videos]
+        keyed = [(self._folder.video_key(video.sha256), video) for video in videos]
+        public = self._inventory.present([key for key, _ in keyed])
+        if self._may_copy and (new := [video for key, video in keyed if key not in public]):
+            began = time.monotonic()
+            copies = self._folder.publish(new)
+            # Those that are lost take time in every round, and must not make us go round for ever.
+            self.copying_seconds += (time.monotonic() - began) * bool(copies)
+            self.copied += len(copies)
+            public |= copies
+        self._inventory.name(public)
+        return [(self._folder.url(key, self._destinations.base_url), video) for key, video in keyed if key in public]
 
-    def _replace(self, key: str, content: bytes) -> None:
-        self._check_lock()
-        self._store.replace(key, content)
-        self._named.add(key)
+    def _write_pages(self, cuts: list[Video], export: Export) -> None:
+        pages = PageVideos(self._store, self._folder, self._inventory, self._destinations.base_url, self._check_lock)
+        export.page_videos = pages.publish(cuts, copy=self._may_copy)
+        export.pages_uri = self._store.uri(self._folder.page_list_key)
+        export.withheld = dict(Counter(export.withheld) + Counter({MISSING: len(cuts) - export.page_videos}))
+
+    def _remove_unless_needed(self, keys: list[str]) -> int:
+        checksums = set(filter(None, map(self._folder.checksum_in, keys if self._plan.destinations else ())))
+        with self._database.read() as tx:
+            spared = still_public(tx, self._in_force, self._plan, checksums)
+        self._layout.spared |= spared
+        stale = set(keys).difference(map(self._folder.video_key, spared))
+        self._folder.for_each(self._store.delete, sorted(stale))
+        return len(stale)
+
+    def _report(self) -> Export:
+        sections, uri = self._layout.sections, self._store.uri
+        videos, stand_ins = sum(each.parts[0].rows for each in sections), sum(each.stand_ins for each in sections)
+        withheld = _total(each.withheld for each in sections)
+        export = Export(self._catalog, self._in_force.id, uri(self._files.keys[0]), videos, stand_ins, withheld)
+        for position, feed in enumerate(self._feeds, 1):
+            parts, url = (
+                [each.parts[position] for each in sections],
+                self._folder.url(feed.key, self._destinations.base_url),
+            )
+            rows, skipped = sum(part.rows for part in parts), _total(part.skipped for part in parts)
+            export.feeds.append(FeedFile(feed.platform, feed.audience.locale, uri(feed.key), url, rows, skipped))
+        return export
 
 
-def _feeds(plan: Plan, destinations: Destinations, links: list[Link]) -> Iterator[tuple[Platform, Audience, Feed]]:
-    for platform, choice in destinations.feeds.items():
-        for audience in audiences(plan, platform):
-            yield platform, audience, build_feed(plan, platform, choice, audience, links)
+def _total(counts: Iterable[dict[str, int]]) -> dict[str, int]:
+    return dict(sum(map(Counter, counts), Counter[str]()))
 
 
 def _prefixes_ever_used(tx: Transaction, catalog: str) -> set[str]:

@@ -24,6 +24,7 @@ _Rows = Iterator[Sequence[str]]
 @dataclass(frozen=True)
 class Feed:
     content: bytes
+    """Its rows, without the header."""
     rows: int
     skipped: Counter[str]
     """By reason."""
@@ -48,13 +49,42 @@ def build_feed(plan: Plan, platform: Platform, choice: VideoChoice, audience: Au
         else:
             accepted.append((url, video))
     accepted.sort(key=_preference(plan, choice))
-    if audience.override:
-        header, *rows = _meta_override(accepted, skipped, audience.override)
-    else:
-        header, *rows = _FORMATS[platform](accepted, skipped)
+    match platform:
+        case "google":
+            rows = list(_google(accepted, skipped))
+        case "tiktok":
+            rows = list(_tiktok(accepted, skipped))
+        case "meta" if audience.override:
+            rows = list(_meta_override(accepted, skipped, audience.override))
+        case "meta":
+            rows = list(_meta(accepted, skipped, _meta_width(plan, choice)))
+    return Feed(_as_csv(rows), len(rows), +skipped)
+
+
+def feed_header(plan: Plan, platform: Platform, audience: Audience) -> bytes:
+    match platform:
+        case "google":
+            return _as_csv([("id", "video_link")])
+        case "tiktok":
+            return _as_csv([("video_name", "video_link", "sku_id_list")])
+        case "meta" if audience.override:
+            return _as_csv([("id", "override", "video")])
+        case "meta":
+            numbers = range(_meta_width(plan, plan.feeds[platform]))
+            return _as_csv([("id", *(f"video[{n}].{column}" for n in numbers for column in ("url", "tag[0]")))])
+
+
+def _as_csv(rows: Iterable[Sequence[str]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([header, *rows])
-    return Feed(text.getvalue().encode(), len(rows), +skipped)
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _meta_width(plan: Plan, choice: VideoChoice) -> int:
+    """As many videos as an item can have, so that every section of the feed has the same columns."""
+    kinds = ((name, variant) for name, template in plan.templates.items() for variant in template.variants)
+    chosen = sum(is_chosen(choice, *kind, ratio) for kind in kinds for ratio in plan.aspect_ratios)
+    return max(1, min(chosen, _META_VIDEOS_PER_ITEM))
 
 
 def _preference(plan: Plan, choice: VideoChoice) -> Callable[[Link], tuple[str, int, int, int]]:
@@ -70,29 +100,23 @@ def _preference(plan: Plan, choice: VideoChoice) -> Callable[[Link], tuple[str, 
 
 
 def _google(links: list[Link], skipped: Counter[str]) -> _Rows:
-    yield "id", "video_link"
     for item_id, own in _by_item(links, _GOOGLE_VIDEOS_PER_ITEM, skipped).items():
         yield item_id, ",".join(url.replace(",", "%2C") for url, _ in own)
 
 
-def _meta(links: list[Link], skipped: Counter[str]) -> _Rows:
-    items = _by_item(links, _META_VIDEOS_PER_ITEM, skipped)
-    widest = max(map(len, items.values()), default=1)
-    yield "id", *(f"video[{number}].{column}" for number in range(widest) for column in ("url", "tag[0]"))
-    for item_id, own in items.items():
+def _meta(links: list[Link], skipped: Counter[str], width: int) -> _Rows:
+    for item_id, own in _by_item(links, width, skipped).items():
         cells = [cell for url, video in own for cell in (url, _tag(video))]
-        yield item_id, *cells, *[""] * (2 * widest - len(cells))
+        yield item_id, *cells, *[""] * (2 * width - len(cells))
 
 
 def _meta_override(links: list[Link], skipped: Counter[str], override: str) -> _Rows:
     """With the one `video` column that Meta's own WooCommerce plugin writes in such a feed."""
-    yield "id", "override", "video"
     for item_id, own in _by_item(links, _META_VIDEOS_PER_ITEM, skipped).items():
         yield item_id, override, json.dumps([{"url": url, "tag": [_tag(video)]} for url, video in own])
 
 
 def _tiktok(links: list[Link], skipped: Counter[str]) -> _Rows:
-    yield "video_name", "video_link", "sku_id_list"
     for url, video in _distinct(links):
         item_ids = [item_id for item_id in video.item_ids if "," not in item_id]
         skipped["it cannot list an id that holds a comma"] += len(video.item_ids) - len(item_ids)
@@ -120,10 +144,3 @@ def _distinct(links: list[Link]) -> Iterable[Link]:
 
 def _tag(video: Video) -> str:
     return f"{video.creative.template}_{video.creative.variant}_{video.creative.aspect_ratio.replace(':', 'x')}"
-
-
-_FORMATS: dict[Platform, Callable[[list[Link], Counter[str]], _Rows]] = {
-    "google": _google,
-    "meta": _meta,
-    "tiktok": _tiktok,
-}

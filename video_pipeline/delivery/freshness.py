@@ -26,23 +26,40 @@ class LastExport(BaseModel):
     history_id: int
     history_at: datetime | None
     read_at: datetime
-    prices_until: datetime | None
+    """Of the last export that trusted none before it."""
+    prices_until: datetime | None = None
 
 
-def export_of(tx: Transaction, in_force: ImportRow, prices_until: datetime | None) -> LastExport:
+def export_of(tx: Transaction, in_force: ImportRow) -> LastExport:
     history_id = latest_event_id(tx)
     return LastExport(
         imports=_describe_imports(tx, in_force),
         history_id=history_id,
         history_at=_time_of_event(tx, history_id),
         read_at=tx.now,
-        prices_until=prices_until,
     )
 
 
 def save_last_export(store: Store, catalog: str, last_export: LastExport | None) -> None:
-    """Without one, the catalog counts as published and stale, as it is if its first export stops halfway."""
+    """Without one, the catalog counts as published and stale, as it is if an export stops halfway."""
     store.replace(_last_export_key(catalog), last_export.model_dump_json().encode() if last_export else b"{}")
+
+
+def read_last_export(store: Store, catalog: str) -> LastExport | None:
+    try:
+        return LastExport.model_validate_json(store.read(_last_export_key(catalog)))
+    except (MissingObject, ValidationError):
+        return None
+
+
+def is_of_this_ledger(tx: Transaction, last_export: LastExport) -> bool:
+    return last_export.history_at == _time_of_event(tx, last_export.history_id)
+
+
+def is_due_whole(pipeline: Pipeline, catalog: str) -> bool:
+    last_export = read_last_export(pipeline.store, catalog)
+    with pipeline.database.read() as tx:
+        return not last_export or last_export.read_at + _LONGEST_REST <= tx.now
 
 
 def was_exported(store: Store, catalog: str) -> bool:
@@ -61,10 +78,7 @@ def why_stale(pipeline: Pipeline, catalog: str, *, only_urgent: bool = False) ->
 
 def staleness(pipeline: Pipeline, catalog: str, *, only_urgent: bool = False) -> Staleness | None:
     """None if an export would change nothing. With `only_urgent`, also if it could only add newly complete videos."""
-    try:
-        last_export = LastExport.model_validate_json(pipeline.store.read(_last_export_key(catalog)))
-    except (MissingObject, ValidationError):
-        last_export = None
+    last_export = read_last_export(pipeline.store, catalog)
     with pipeline.database.read() as tx:
         in_force = import_in(tx, catalog, Role.IN_FORCE)
         if in_force is None:
@@ -72,7 +86,7 @@ def staleness(pipeline: Pipeline, catalog: str, *, only_urgent: bool = False) ->
         if last_export is None or last_export.imports != _describe_imports(tx, in_force):
             latest = held_import(tx, catalog) or in_force
             return Staleness(f"import {latest.id} is not exported yet", latest.imported_at)
-        if last_export.history_at != _time_of_event(tx, last_export.history_id):
+        if not is_of_this_ledger(tx, last_export):
             return Staleness("the ledger is not the one that was exported", last_export.read_at)
         if last_export.prices_until and last_export.prices_until <= tx.now:
             return Staleness("a listed price has ended", last_export.prices_until)

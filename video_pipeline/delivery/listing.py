@@ -8,7 +8,7 @@ from operator import attrgetter
 from sys import intern
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, Select, case, func, select
+from sqlalchemy import ColumnElement, Row, Select, case, func, select
 
 from video_pipeline.catalog.product import NO_FEED_IDS, SHOP_PRODUCT_ID
 from video_pipeline.db import tables
@@ -18,9 +18,9 @@ from video_pipeline.plan.model import Plan
 from video_pipeline.queue.catalogs import ImportRow
 from video_pipeline.queue.clearing import NEEDS_JUDGING
 from video_pipeline.queue.shown_prices import held_price_ends, is_still_true
-from video_pipeline.queue.states import JOB_MOVES, Cut, State
+from video_pipeline.queue.states import Cut, State
 from video_pipeline.queue.video_jobs import JOBS_WITH_CLIPS, shown
-from video_pipeline.queue.wanted import IS_PUBLISHING_SPAN, active_in, count_blocked, is_active_in, span_covers
+from video_pipeline.queue.wanted import IS_PUBLISHING_SPAN, span_covers
 
 _job, _clip, _span, _history = tables.video_job.c, tables.clip.c, tables.import_job.c, tables.history.c
 _ROWS_AT_ONCE = 2000
@@ -101,7 +101,7 @@ _was_ever_complete = (
 )
 JOBS_TO_LIST = (
     select(
-        *_job[*Creative._fields, "id", "key", "object_key", "sha256", "size_bytes", "shown_price"],
+        *_job[*Creative._fields, "id", "key", "is_blocked", "object_key", "sha256", "size_bytes", "shown_price"],
         *(func.coalesce(_job[name], _clip[name]).label(name) for name in ("seconds", "width", "height")),
         _clip.reviewed_by,
         func.coalesce(_clip.fallback_request["provider"].as_string(), _clip.provider).label("provider"),
@@ -118,37 +118,42 @@ JOBS_TO_LIST = (
 _creative_fields = attrgetter(*Creative._fields)
 
 
-def list_videos(
-    tx: Transaction, in_force: ImportRow, plan: Plan, job_ids: Collection[int] | None = None
+def list_videos(tx: Transaction, in_force: ImportRow, plan: Plan, job_ids: Collection[int]) -> ListedVideos:
+    return _list(tx, in_force, plan, among(_job.id, job_ids))
+
+
+def list_products(
+    tx: Transaction, in_force: ImportRow, plan: Plan, product_ids: Collection[str], cut: Cut | None = None
 ) -> ListedVideos:
-    """For all of the catalog's jobs, unless some are named."""
+    of_products = among(_job.product_id, product_ids)
+    return _list(tx, in_force, plan, of_products & (_job.cut == cut) if cut else of_products)
+
+
+def list_page_cuts(tx: Transaction, in_force: ImportRow, plan: Plan) -> list[Video]:
+    return _list(tx, in_force, plan, _job.cut == Cut.PAGE).page_cuts if plan.page_cut else []
+
+
+def _list(tx: Transaction, in_force: ImportRow, plan: Plan, chosen: ColumnElement[bool]) -> ListedVideos:
     lister, unfinished = Lister(tx, plan), {}
-    active = JOBS_TO_LIST.where(span_covers(in_force.id))
-    if job_ids is None:
-        active = active.where(active_in(plan.catalog, in_force.id, *JOB_MOVES))
-    else:
-        active = active.where(among(_job.id, job_ids), is_active_in({plan.catalog: in_force.id}))
-    for jobs in tx.execute(active).partitions():
+    is_wanted = unindexed(_job.catalog) == plan.catalog, _job.wanted_until > in_force.id, span_covers(in_force.id)
+    wanted_jobs = JOBS_TO_LIST.where(chosen, *is_wanted)
+    for jobs in tx.execute(wanted_jobs).partitions():
         complete = []
         for job in jobs:
             wanted = Wanted(job.shown_price, job.snapshot_hash)
-            if job.is_complete:
+            if job.is_blocked:
+                lister.listing.withheld["blocked"] += 1
+            elif job.is_complete:
                 complete.append((job, wanted))
             elif job.is_withdrawn:
                 lister.listing.withheld["withdrawn"] += 1
             else:
                 unfinished[creative_of(job)] = wanted
         lister.add(complete, are_stand_ins=False)
-    for stand_ins in _stand_ins(tx, in_force, unfinished):
+    for stand_ins in _stand_ins(tx, in_force, unfinished) if unfinished else ():
         lister.add(stand_ins, are_stand_ins=True)
-    blocked = count_blocked(tx, plan.catalog, in_force.id) if job_ids is None else 0
-    lister.listing.withheld += Counter({"not complete": len(unfinished), "blocked": blocked})
+    lister.listing.withheld += Counter({"not complete": len(unfinished)})
     return lister.listing
-
-
-def list_products(tx: Transaction, in_force: ImportRow, plan: Plan, product_ids: Collection[str]) -> ListedVideos:
-    job_ids = tx.scalars(select(_job.id).where(among(_job.product_id, product_ids)))
-    return list_videos(tx, in_force, plan, job_ids)
 
 
 def wanted_creatives(tx: Transaction, jobs: Select[Any]) -> dict[Creative, Wanted]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 
+from video_pipeline.delivery.inventory import Inventory
 from video_pipeline.delivery.listing import Video
 from video_pipeline.delivery.public_folder import PublicFolder
 from video_pipeline.hashing import sha256
@@ -22,17 +23,21 @@ class PageVideos:
     """`pages.csv` lists them, and is also the record of what each address holds."""
 
     def __init__(
-        self, store: Store, folder: PublicFolder, base_url: str | None, check_lock: Callable[[], None]
+        self,
+        store: Store,
+        folder: PublicFolder,
+        inventory: Inventory,
+        base_url: str | None,
+        check_lock: Callable[[], None],
     ) -> None:
         self._store, self._folder, self._base_url, self._check_lock = store, folder, base_url, check_lock
+        self._inventory = inventory
 
-    def publish(self, videos: Collection[Video], *, copy: bool) -> dict[str, Video]:
-        """Returns those that are in place, by name. Without `copy`, only those that were already."""
+    def publish(self, videos: Collection[Video], *, copy: bool) -> int:
+        """Returns how many are in place. Without `copy`, only those that were already."""
         wanted, held = _by_name(videos), checksums_by_name(self._store, self._folder)
         in_place = {
-            name: video
-            for name, video in wanted.items()
-            if held.get(name) == video.sha256 and self._folder.has_page(name)
+            name: video for name, video in wanted.items() if held.get(name) == video.sha256 and self._is_whole(name)
         }
         if copy and (changing := [name for name in wanted if name not in in_place]):
             # If we stop halfway, the record must not vouch for an address that holds another video by then.
@@ -44,7 +49,14 @@ class PageVideos:
 
             self._folder.for_each(put, changing)
         self._write_list(in_place)
-        return in_place
+        self._inventory.name(
+            [self._folder.page_list_key, *(key for name in in_place for key in self._folder.page_keys(name))]
+        )
+        return len(in_place)
+
+    def _is_whole(self, name: str) -> bool:
+        keys = self._folder.page_keys(name)
+        return len(self._inventory.present(keys)) == len(keys)
 
     def _put(self, name: str, video: Video) -> bool:
         # These load FFmpeg, which an export without new pages does not need.

@@ -1,5 +1,6 @@
 """Videos that a successor has replaced, and that nothing is wrong with."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 
@@ -8,15 +9,39 @@ from sqlalchemy import select
 from video_pipeline.db import tables
 from video_pipeline.db.bulk import among, unindexed
 from video_pipeline.db.database import Transaction
-from video_pipeline.delivery.listing import JOBS_TO_LIST, Creative, Lister, Video, creative_of, wanted_creatives
+from video_pipeline.delivery.listing import (
+    JOBS_TO_LIST,
+    Creative,
+    Lister,
+    Video,
+    creative_of,
+    list_products,
+    wanted_creatives,
+)
 from video_pipeline.plan.model import Plan
 from video_pipeline.queue.catalogs import ImportRow
-from video_pipeline.queue.states import State
+from video_pipeline.queue.states import Cut, State
 from video_pipeline.queue.wanted import IS_PUBLISHING_SPAN, span_covers
 
 # Platforms fetch a feed as seldom as once a week, and until then follow the links of the one before.
 GRACE = timedelta(days=7)
 _job, _span, _imports = tables.video_job.c, tables.import_job.c, tables.catalog_import.c
+
+
+def still_public(tx: Transaction, in_force: ImportRow, plan: Plan, checksums: Collection[str]) -> dict[str, list[str]]:
+    """Of these videos, those that are listed or in their grace, each with the products that have it."""
+    if not checksums:
+        return {}
+    jobs = select(_job.sha256, _job.product_id).where(
+        among(_job.sha256, checksums), unindexed(_job.catalog) == plan.catalog
+    )
+    owners = defaultdict(list)
+    for checksum, product_id in tx.execute(jobs):
+        owners[checksum].append(product_id)
+    videos = list_products(tx, in_force, plan, set().union(*owners.values()), Cut.AD).videos
+    listed = {video.sha256 for video in videos}.intersection(checksums)
+    in_grace = merely_replaced(tx, in_force, plan, videos, set(checksums) - listed, GRACE)
+    return {checksum: owners[checksum] for checksum in listed | in_grace}
 
 
 def merely_replaced(

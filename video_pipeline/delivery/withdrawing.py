@@ -68,7 +68,7 @@ def withdraw(pipeline: Pipeline) -> None:
 
 def _export_at_least_withdrawals(pipeline: Pipeline, catalog: str) -> None:
     try:
-        export_catalog(pipeline, catalog)
+        export_catalog(pipeline, catalog, only_changes=True)
     except StorageError:
         # New videos that cannot be copied must not keep a wrong one listed.
         export_catalog(pipeline, catalog, copy=False)

@@ -66,7 +66,8 @@ def _unjudged_clips(tx: Transaction, catalog: str) -> list[int]:
     in_force = import_in(tx, catalog, Role.IN_FORCE)
     assert in_force
     plan = plan_of(in_force)
-    listed = list_videos(tx, in_force, plan)
+    unfinished = select(_job.id).where(wanted_by(tables.video_job, catalog, in_force.id), _job.state != State.COMPLETE)
+    listed = list_videos(tx, in_force, plan, tx.scalars(unfinished))
     stand_ins = [video.key for video in (*listed.videos, *listed.page_cuts) if video.is_stand_in]
     is_in_use = or_(wanted_by(tables.video_job, catalog, in_force.id), among(_job.key, stand_ins))
     checked = [name for name, template in plan.templates.items() if template.likeness]

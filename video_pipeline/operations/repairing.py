@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, Row, Table, func, select
 
 from video_pipeline.batching import batched
 from video_pipeline.db import tables
-from video_pipeline.db.database import Transaction
+from video_pipeline.db.bulk import unindexed
+from video_pipeline.db.database import Database, Transaction
 from video_pipeline.delivery.export import public_videos
 from video_pipeline.delivery.freshness import save_last_export, was_exported
 from video_pipeline.operations.acting import acting
@@ -22,6 +24,7 @@ from video_pipeline.queue.video_jobs import take_back
 from video_pipeline.storage.keys import image_key, source_key
 
 _THREADS = 8
+_OBJECTS_AT_ONCE = 1000
 _job, _clip = tables.video_job.c, tables.clip.c
 
 
@@ -51,14 +54,13 @@ def verify_objects(pipeline: Pipeline) -> tuple[int, list[Fault]]:
         uri = pipeline.store.uri(expected.key)
         return Fault(expected.kind, expected.id, expected.key, uri, "damaged" if checksum else "missing")
 
-    with pipeline.database.read() as tx:
-        objects = list(_expected_objects(tx))
-    objects += (Expected("public video", None, key, sha256) for key, sha256 in public_videos(pipeline))
-    faults: list[Fault] = []
+    public = (Expected("public video", None, key, sha256) for key, sha256 in public_videos(pipeline))
+    checked, faults = 0, list[Fault]()
     with ThreadPoolExecutor(_THREADS) as pool:
-        for batch in batched(objects, 1000):
+        for batch in batched(chain(_expected_objects(pipeline.database), public), _OBJECTS_AT_ONCE):
+            checked += len(batch)
             faults += filter(None, pool.map(check, batch))
-    return len(objects), faults
+    return checked, faults
 
 
 def count_pruned(tx: Transaction) -> int:
@@ -88,22 +90,30 @@ def repair(pipeline: Pipeline, actor: str, faults: list[Fault]) -> None:
                 save_last_export(pipeline.store, catalog, None)
 
 
-def _expected_objects(tx: Transaction) -> Iterator[Expected]:
+def _expected_objects(database: Database) -> Iterator[Expected]:
     # Nothing uses a rejected clip, and no repair would fetch it again.
-    kept = select(*_clip["id", "object_key", "sha256"]).where(
-        _clip.object_key.is_not(None), _clip.state != State.REJECTED
-    )
-    for row in tx.execute(kept):
-        yield Expected("clip", *row)
-    captioned = select(*_job["id", "object_key", "sha256"]).where(
-        _job.object_key.is_not(None), _job.captions.is_not(None)
-    )
-    for row in tx.execute(captioned):
-        yield Expected("video", *row)
-    for digest in tx.scalars(select(tables.image.c.sha256).distinct()):
-        yield Expected("image", None, image_key(digest), digest)
+    for row in _stored(database, tables.clip, unindexed(_clip.state) != State.REJECTED):
+        yield Expected("clip", row.id, row.object_key, row.sha256)
+    for row in _stored(database, tables.video_job, _job.captions.is_not(None)):
+        yield Expected("video", row.id, row.object_key, row.sha256)
     imports = tables.catalog_import.c
-    for digest in tx.scalars(
-        select(imports.source_sha256).where(imports.status != "rejected", ~imports.is_pruned).distinct()
-    ):
-        yield Expected("source", None, source_key(digest), digest)
+    with database.read() as tx:
+        images = tx.scalars(select(tables.image.c.sha256).distinct())
+        sources = tx.scalars(
+            select(imports.source_sha256).where(imports.status != "rejected", ~imports.is_pruned).distinct()
+        )
+    yield from (Expected("image", None, image_key(digest), digest) for digest in images)
+    yield from (Expected("source", None, source_key(digest), digest) for digest in sources)
+
+
+def _stored(database: Database, table: Table, condition: ColumnElement[bool]) -> Iterator[Row[Any]]:
+    """A few at a time, so that neither the memory nor a transaction lasts for the whole check."""
+    rows = select(*table.c["id", "object_key", "sha256"]).where(table.c.object_key.is_not(None), condition)
+    last_id = 0
+    while True:
+        with database.read() as tx:
+            page = tx.execute(rows.where(table.c.id > last_id).order_by(table.c.id).limit(_OBJECTS_AT_ONCE)).all()
+        if not page:
+            return
+        yield from page
+        last_id = page[-1].id

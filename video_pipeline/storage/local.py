@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from video_pipeline.errors import StorageError
@@ -40,11 +40,14 @@ class LocalStore(Store):
                 _sync(target.parent)
         return True
 
-    def replace(self, key: str, content: bytes) -> None:
-        with self.scratch() as path:
-            path.write_bytes(content)
-            _sync(path)
-            _sync(path.replace(self._with_folder(key)).parent)
+    def replace(self, key: str, content: Path | bytes) -> None:
+        if isinstance(content, bytes):
+            with self.scratch() as path:
+                path.write_bytes(content)
+                return self.replace(key, path)
+        with self._reporting(key):
+            _sync(content)
+            return _sync(content.replace(self._with_folder(key)).parent)
 
     def copy(self, key: str, to_key: str) -> None:
         with self.as_file(key) as path:
@@ -61,9 +64,11 @@ class LocalStore(Store):
         yield self._root / key
 
     def keys(self, folder: str) -> Iterator[str]:
-        for parent, _, names in os.walk(self._root / folder):
-            prefix = Path(parent).relative_to(self._root).as_posix()
-            yield from (f"{prefix}/{name}" for name in names)
+        # Not os.walk, which reads all of a folder's names at once.
+        with suppress(FileNotFoundError), os.scandir(self._root / folder) as entries:
+            for entry in entries:
+                key = f"{folder}/{entry.name}"
+                yield from self.keys(key) if entry.is_dir() else (key,)
 
     def delete(self, key: str) -> None:
         with self._reporting(key):

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import boto3
 from botocore.config import Config
@@ -67,7 +67,7 @@ class S3Store(Store):
             time.sleep(wait)
             with reporting(self.uri(key)):
                 try:
-                    self._put_if_absent(key, content)
+                    self._put(key, content, IfNoneMatch="*")
                 except ClientError as error:
                     if _code(error) == "PreconditionFailed":
                         return False
@@ -77,15 +77,15 @@ class S3Store(Store):
                     return True
         raise StorageError(f"{self.uri(key)}: other writers kept changing this object. Try again.")
 
-    def _put_if_absent(self, key: str, content: Path | bytes) -> None:
+    def replace(self, key: str, content: Path | bytes) -> None:
+        with reporting(self.uri(key)):
+            self._put(key, content)
+
+    def _put(self, key: str, content: Path | bytes, **conditions: Any) -> None:
         with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as body:
             self.client.put_object(
-                Bucket=self._bucket, Key=self._prefix + key, Body=body, ContentType=_type_of(key), IfNoneMatch="*"
+                Bucket=self._bucket, Key=self._prefix + key, Body=body, ContentType=_type_of(key), **conditions
             )
-
-    def replace(self, key: str, content: bytes) -> None:
-        with reporting(self.uri(key)):
-            self.client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=content, ContentType=_type_of(key))
 
     def copy(self, key: str, to_key: str) -> None:
         with reporting(self.uri(key)):

@@ -31,7 +31,8 @@ class Store(ABC):
         """Write the object unless it exists, and say whether we did. A path must come from `scratch`."""
 
     @abstractmethod
-    def replace(self, key: str, content: bytes) -> None: ...
+    def replace(self, key: str, content: Path | bytes) -> None:
+        """A path must come from `scratch`, and may be gone afterwards."""
 
     @abstractmethod
     def copy(self, key: str, to_key: str) -> None: ...

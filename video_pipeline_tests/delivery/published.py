@@ -49,3 +49,8 @@ def approve(shop, **which):
 def reject(shop, *, new_take=False, **which):
     with shop.turn() as queue:
         reviewing.reject(queue, JobFilter(**which), "off brand", new_take=new_take)
+
+
+def public_files(shop):
+    store = shop.pipeline.store
+    return {key: store.read(key) for key in store.keys("public")}

@@ -5,11 +5,11 @@ import io
 
 import pytest
 
-from video_pipeline.delivery.feeds import build_feed
+from video_pipeline.delivery.feeds import build_feed, feed_header
 from video_pipeline.delivery.listing import Creative, Video
-from video_pipeline.delivery.manifest import manifest_csv
+from video_pipeline.delivery.manifest import MANIFEST_HEADER, manifest_rows
 from video_pipeline.plan.audiences import Audience
-from video_pipeline.plan.model import Plan, VideoChoice
+from video_pipeline.plan.model import Destinations, Plan
 
 VARIANTS = [f"v{number:02}" for number in range(25)]
 PLAN = Plan(
@@ -28,8 +28,11 @@ def link(variant="v00", ratio="9:16", product="P", **changes):
 
 
 def feed(platform, links, **choice):
-    built = build_feed(PLAN, platform, VideoChoice(**choice), Audience("en", "en"), links)
-    return list(csv.reader(io.StringIO(built.content.decode()))), built.skipped
+    plan = PLAN.model_copy(update={"destinations": Destinations(feeds={platform: choice})})
+    built = build_feed(plan, platform, plan.feeds[platform], Audience("en", "en"), links)
+    return list(
+        csv.reader(io.StringIO((feed_header(plan, platform, Audience("en", "en")) + built.content).decode()))
+    ), built.skipped
 
 
 def test_google_takes_the_ten_preferred_videos_of_every_item():
@@ -45,7 +48,7 @@ def test_google_escapes_a_comma_in_a_url():
 
 
 def test_meta_has_a_url_and_a_tag_for_each_video():
-    rows, _ = feed("meta", [link(ratio="1:1"), link(), link(product="Q")])
+    rows, _ = feed("meta", [link(ratio="1:1"), link(), link(product="Q")], variants=["v00"])
 
     assert rows == [
         ["id", "video[0].url", "video[0].tag[0]", "video[1].url", "video[1].tag[0]"],
@@ -120,5 +123,5 @@ def test_an_id_is_exact_in_a_feed_and_inert_in_the_manifest():
     links = [link(product="=1+1")]
 
     assert feed("google", links)[0][1][0] == "=1+1"
-    [row] = csv.DictReader(io.StringIO(manifest_csv(links).decode("utf-8-sig")))
+    [row] = csv.DictReader(io.StringIO((MANIFEST_HEADER + manifest_rows(links)).decode("utf-8-sig")))
     assert (row["product_id"], row["item_ids"], row["ai_generated"]) == ("'=1+1", "'=1+1", "true")

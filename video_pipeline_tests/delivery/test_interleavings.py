@@ -3,7 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from itertools import count
 from unittest import mock
@@ -11,6 +11,7 @@ from unittest import mock
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
+from video_pipeline.delivery import sections
 from video_pipeline.delivery.export import export_catalog
 from video_pipeline.delivery.withdrawing import withdraw, withdrawing
 from video_pipeline.imports import staging
@@ -22,6 +23,7 @@ from video_pipeline.operations import blocking, reviewing
 from video_pipeline.operations.confirming import confirm
 from video_pipeline.operations.job_filter import JobFilter
 from video_pipeline.plan.loading import load_plan
+from video_pipeline_tests.delivery.published import public_files
 from video_pipeline_tests.support.interleaving import Workers
 
 PRODUCT_OF = {"A": "A", "B": "B", "C": "C", "D": "D", "MAT-S": "MAT", "MAT-L": "MAT"}
@@ -160,7 +162,9 @@ class Publishing(Workers):
     @rule()
     def finish_and_export(self):
         self.world.work()
-        export_catalog(self.shop.pipeline, "shop")
+        quick = export_catalog(self.shop.pipeline, "shop", only_changes=True), public_files(self.shop)
+        whole = export_catalog(self.shop.pipeline, "shop"), public_files(self.shop)
+        assert (replace(quick[0], copied=0, removed=0), quick[1]) == whole
 
     @rule()
     def back_up(self):
@@ -215,5 +219,6 @@ class Publishing(Workers):
         assert all(job.state == "blocked" for job in jobs if job.product_id in self.truth.blocked)
 
 
-def test_nothing_wrong_is_listed_or_bought(play):
+def test_nothing_wrong_is_listed_or_bought(play, monkeypatch):
+    monkeypatch.setattr(sections, "_PRODUCTS_PER_SECTION", 2)
     play(Publishing, examples=7)

@@ -7,10 +7,10 @@ import random
 
 import pytest
 
-from video_pipeline.delivery.feeds import build_feed
+from video_pipeline.delivery.feeds import build_feed, feed_header
 from video_pipeline.delivery.listing import Creative
 from video_pipeline.plan.audiences import audiences
-from video_pipeline.plan.model import Plan, VideoChoice
+from video_pipeline.plan.model import Destinations, Plan, VideoChoice
 from video_pipeline_tests.delivery.published import BASE_URL, export, rows_of
 from video_pipeline_tests.delivery.test_feeds import link
 
@@ -36,10 +36,10 @@ def test_a_catalog_has_one_plain_feed_and_overrides_for_the_rest(locales, overri
 
 def videos_by_override(plan, links):
     """As Meta reads the feeds of a catalog with one item. The plain feed is under None."""
-    found = {}
+    found, plan = {}, plan.model_copy(update={"destinations": Destinations(feeds=["meta"])})
     for audience in audiences(plan, "meta"):
-        feed = build_feed(plan, "meta", VideoChoice(), audience, links)
-        for row in csv.DictReader(io.StringIO(feed.content.decode())):
+        feed = build_feed(plan, "meta", VideoChoice(), audience, links).content
+        for row in csv.DictReader(io.StringIO((feed_header(plan, "meta", audience) + feed).decode())):
             assert row.get("override") not in found
             found[row.get("override")] = row.get("video[0].url") or json.loads(row["video"])[0]["url"]
     return found
@@ -81,7 +81,7 @@ def test_the_plans_first_locale_gets_the_plain_feed_and_each_country_its_prices(
     assert sorted(shop.pipeline.store.keys("public/shop/feeds")) == [f"public/shop/feeds/{name}" for name in names]
     urls = {(row["locale"], row["template"]): row["url"] for row in rows_of(shop, "public/shop/manifest.csv")}
     [german], _, [plain] = (rows_of(shop, f"public/shop/feeds/{name}") for name in names)
-    assert plain == {"id": "SKU-1", "video[0].url": urls["it-IT", "demo"], "video[0].tag[0]": "demo_default_1x1"}
+    assert list(plain.values()) == ["SKU-1", urls["it-IT", "demo"], "demo_default_1x1", "", ""]
     assert (german["id"], german["override"]) == ("SKU-1", "DE")
     assert json.loads(german["video"]) == [
         {"url": urls["de-DE", name], "tag": [f"{name}_default_1x1"]} for name in ("demo", "priced")
