@@ -24,7 +24,7 @@ ReportFile = Annotated[Path | None, typer.Option("--report", metavar="FILE", hel
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
-    """Write a working sample project."""
+    """Write a sample shop with a working plan."""
     from shlex import quote
 
     from video_pipeline.sample_project import write_sample
@@ -37,14 +37,14 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or em
 def check(
     plan: PlanFile,
     source: SourceOption = None,
-    offline: Annotated[bool, typer.Option("--offline", help="Fetch no image.")] = False,
+    offline: Annotated[bool, typer.Option("--offline", help="Fetch no pictures.")] = False,
     match: Annotated[
         Path | None, typer.Option("--match", metavar="FILE", help="Compare the feeds' ids with a platform's export.")
     ] = None,
     report_file: ReportFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Dry run: the findings, the jobs, the clips to buy and their cost. Changes nothing."""
+    """Show what an import would find, make and cost. Changes nothing."""
     from video_pipeline.plan.loading import load_plan
 
     loaded = load_plan(plan)
@@ -58,12 +58,14 @@ def import_(
     plan: PlanFile,
     source: SourceOption = None,
     keep_existing: KeepExisting = False,
-    prepare: Annotated[bool, typer.Option("--prepare", help="Make a coming catalog's videos; publish none.")] = False,
-    as_of: Annotated[str | None, typer.Option(metavar="TIME", help="Prepare with the prices of this time.")] = None,
+    prepare: Annotated[bool, typer.Option("--prepare", help="Make the videos, but do not publish them.")] = False,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="TIME", help="With --prepare: use the prices at this time.")
+    ] = None,
     report_file: ReportFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Import the catalog and queue its jobs, for any worker or sensor to take."""
+    """Read the catalog and queue its jobs. A worker or Dagster then makes the videos."""
     from video_pipeline.operations.acting import this_person
     from video_pipeline.storage.keys import report_key
 

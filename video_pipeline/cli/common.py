@@ -28,17 +28,17 @@ class Exit(IntEnum):
 
 
 PlanFile = Annotated[Path, typer.Argument(metavar="PLAN", help="The plan file.", show_default=False)]
-SourceOption = Annotated[str | None, typer.Option("--source", metavar="FILE", help="Another catalog than the plan's.")]
+SourceOption = Annotated[str | None, typer.Option("--source", metavar="FILE", help="Instead of the plan's source.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 CatalogOption = Annotated[str | None, typer.Option("--catalog", metavar="NAME", help="Only this catalog.")]
 ProviderOption = Annotated[str | None, typer.Option("--provider", metavar="NAME", help="Only this provider.")]
-Keys = Annotated[list[str] | None, typer.Argument(metavar="[KEY_OR_SKU]...", help="Job keys, or product ids.")]
+Keys = Annotated[list[str] | None, typer.Argument(metavar="[KEY_OR_SKU]...", help="Job keys or product ids.")]
 Skus = Annotated[list[str] | None, typer.Option("--sku", metavar="ID", help="Only this product; repeatable.")]
-ErrorClassOption = Annotated[str | None, typer.Option("--error-class", metavar="CLASS", help="Only this cause.")]
+ErrorClassOption = Annotated[str | None, typer.Option("--error-class", metavar="CLASS", help="Only this error class.")]
 KeepExisting = Annotated[
     bool, typer.Option("--keep-existing", help="Apply a changed prompt or model only to products without a clip.")
 ]
-Everything = Annotated[bool, typer.Option("--all", help="Every job that this can apply to.")]
+Everything = Annotated[bool, typer.Option("--all", help="Every job that it applies to.")]
 
 
 def open_pipeline(*, create: bool = False) -> "Pipeline":
@@ -70,7 +70,7 @@ def job_filter(
     from video_pipeline.queue.identity import is_job_key
 
     if not (names or skus or catalog or error_class or everything):
-        raise typer.BadParameter("name the jobs by key, --sku, --catalog or --error-class, or say --all")
+        raise typer.BadParameter("name the jobs by key, --sku, --catalog or --error-class, or pass --all")
     keys = [name for name in names or () if is_job_key(name)]
     products = [*(skus or ()), *(name for name in names or () if name not in keys)]
     if keys and products:

@@ -26,18 +26,16 @@ _DAY = ["%Y-%m-%d"]
 def preview(
     plan: PlanFile,
     skus: Skus = None,
-    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="So many products; 2 by default.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Show N products; 2 by default.")] = None,
     locales: Annotated[
-        list[str] | None, typer.Option("--locale", metavar="CODE", help="Only this; repeatable.")
+        list[str] | None, typer.Option("--locale", metavar="CODE", help="Only this locale; repeatable.")
     ] = None,
     source: SourceOption = None,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="JPEG or PNG.")] = Path("preview.jpg"),
-    videos: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also render the ads whole, into this folder.")
-    ] = None,
+    videos: Annotated[Path | None, typer.Option(metavar="DIR", help="Also render the ads into this folder.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """A contact sheet of each scene in each shape, with its safe zone. Buys nothing."""
+    """Draw each scene in each shape on one sheet, with its safe box. Buys nothing."""
     from video_pipeline.plan.loading import load_plan
 
     if output.suffix.lower() not in (".jpg", ".jpeg", ".png"):
@@ -69,7 +67,7 @@ def export(
     name: Annotated[str | None, typer.Argument(metavar="[PLAN_OR_CATALOG]", help="Every catalog by default.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Publish the videos to the feeds and the product pages, by the plan as it was last imported."""
+    """Publish the videos to the feeds and product pages. Uses the plan as it was last imported."""
     from video_pipeline.cli.delivery_view import print_export, print_shops
     from video_pipeline.delivery.export import MISSING, export_catalog
     from video_pipeline.delivery.shop_uploads import deliver
@@ -102,7 +100,7 @@ def export(
 
 def costs(
     by: Annotated[
-        Literal["day", "month", "catalog", "import", "template", "model"], typer.Option(help="One row for each.")
+        Literal["day", "month", "catalog", "import", "template", "model"], typer.Option(help="Group the rows by this.")
     ] = "month",
     since: Annotated[datetime | None, typer.Option(formats=_DAY, metavar="YYYY-MM-DD", help="First UTC day.")] = None,
     until: Annotated[datetime | None, typer.Option(formats=_DAY, metavar="YYYY-MM-DD", help="Last UTC day.")] = None,
@@ -110,14 +108,14 @@ def costs(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print every attempt as CSV, with its remote id.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """The bill: what was billed, estimated, lost and saved by reuse."""
+    """Show what was billed, estimated, lost and saved by reuse."""
     from video_pipeline.cli.delivery_view import print_costs
     from video_pipeline.reports import costs as bill
 
     if as_csv and as_json:
         raise typer.BadParameter("choose --csv or --json, not both")
     if since and until and since > until:
-        raise typer.BadParameter("--since lies after --until")
+        raise typer.BadParameter("--since must not be later than --until")
     period = bill.Period(since and since.date(), until and until.date(), catalog)
     with open_pipeline() as pipeline, pipeline.database.read() as tx:
         if as_csv:

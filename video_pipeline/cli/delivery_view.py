@@ -32,7 +32,7 @@ def print_export(export: "Export") -> None:
             ("Manifest", export.manifest_uri),
             ("Pages", export.pages_uri and f"{export.pages_uri}  {counted(export.page_videos, 'video')}"),
             ("Public", changes if export.copied or export.removed else None),
-            ("Stand-ins", f"{export.stand_ins:,}, until their successors are complete" if export.stand_ins else None),
+            ("Stand-ins", f"{export.stand_ins:,}, until their replacements are ready" if export.stand_ins else None),
             ("Withheld", _reasons(export.withheld)),
         ]
     )
@@ -76,7 +76,7 @@ def print_costs(costs: "Costs") -> None:
         lost = ((name, *(_money(bill.losses()[loss]) for loss in losses)) for name, bill in costs.groups.items())
         print_table((costs.by.title(), *header), lost, right=header)
     if unpriced := costs.all.total.unpriced_clips:
-        say(f"\nNo price is known for {counted(unpriced, 'clip')}; `usd_per_clip` prices those bought from now on.")
+        say(f"\nNo price is known for {counted(unpriced, 'clip')}; set `usd_per_clip` to price future clips.")
 
 
 def _money(amount: "Amount") -> str:

@@ -97,7 +97,7 @@ def _free_renders(report: ImportReport) -> str | None:
     if not report.rendered_again:
         return None
     videos = counted(report.rendered_again, "video")
-    return f"{videos} to render from stored clips; old ones stand in meanwhile, unless their price has changed"
+    return f"{videos} to render from stored clips. The old ones stay listed until then, unless their price changed"
 
 
 def _print_cause(group: list[Finding]) -> None:
@@ -117,7 +117,7 @@ def _print_cause(group: list[Finding]) -> None:
 def _conclusion(report: ImportReport) -> tuple[str, str]:
     if report.status == ImportStatus.OVERTAKEN:
         return (
-            f"Import {report.import_id} read the source later than this one, and stands. No job was changed.",
+            f"Import {report.import_id} read the source more recently, so this one was dropped. No job was changed.",
             "yellow",
         )
     style = {ImportStatus.ACCEPTED: "green", ImportStatus.HELD: "yellow", ImportStatus.REJECTED: "red"}[report.status]
@@ -132,7 +132,7 @@ def _conclusion(report: ImportReport) -> tuple[str, str]:
         return f"Import {report.import_id} is {report.status}. No job was changed.", style
     if report.priced_at:
         as_of = f"{report.priced_at:%Y-%m-%d %H:%M} UTC"
-        return f"Import {report.import_id} is prepared as of {as_of}. Workers make its videos, and publish none.", style
+        return f"Import {report.import_id} is prepared as of {as_of}. Its videos are made, but not published.", style
     if report.unchanged:
         return f"Nothing has changed since import {report.import_id}.", style
     corrects = f" It corrects import {report.corrects_import_id}." if report.corrects_import_id else ""

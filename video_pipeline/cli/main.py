@@ -31,7 +31,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         work_commands.work,
         work_commands.ui,
     ],
-    "Look": [reading_commands.status, reading_commands.show, reading_commands.providers],
+    "Inspect": [reading_commands.status, reading_commands.show, reading_commands.providers],
     "Operate": [
         operating_commands.pause,
         operating_commands.resume,
@@ -46,7 +46,12 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         operating_commands.unblock,
         operating_commands.retire,
     ],
-    "Deliver": [delivery_commands.preview, page_commands.review, delivery_commands.export, delivery_commands.costs],
+    "Review and publish": [
+        delivery_commands.preview,
+        page_commands.review,
+        delivery_commands.export,
+        delivery_commands.costs,
+    ],
     "Upkeep": [upkeep_commands.verify, upkeep_commands.judge, upkeep_commands.prune],
 }
 
@@ -67,11 +72,11 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(epilog="Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 something awaits a person or budget.")
+@app.callback(epilog="Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 waiting for a person or budget.")
 def options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Turn a shop's catalog into a recoverable queue of generated product videos."""
+    """Turn a shop's catalog into video ads and feeds. To try it: video-pipeline init shop"""
 
 
 def main() -> None:

@@ -22,9 +22,9 @@ from video_pipeline.words import counted
 if TYPE_CHECKING:
     from video_pipeline.queue.turn import Queue
 
-By = Annotated[str | None, typer.Option("--by", metavar="NAME", help="For the history; your login by default.")]
+By = Annotated[str | None, typer.Option("--by", metavar="NAME", help="Who did it; your login by default.")]
 ProductIds = Annotated[list[str], typer.Argument(metavar="ID...", help="The ids of products, or of their items.")]
-_WORKERS_GO_ON = "A worker or the sensor takes it from here."
+_WORKERS_GO_ON = "A worker or Dagster does the rest."
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def pause(
     reason: Annotated[str, typer.Option(help="Shown in `status`.")] = "no reason given",
     by: By = None,
 ) -> None:
-    """Stop submits on all workers. Polls and downloads go on."""
+    """Stop buying clips, on all workers. Paid clips are still collected."""
     from video_pipeline.operations import pausing
 
     with _acting(by, create=True) as queue:
@@ -50,7 +50,7 @@ def pause(
 
 
 def resume(catalog: CatalogOption = None, provider: ProviderOption = None, by: By = None) -> None:
-    """End pauses, and free the jobs of terminated runs."""
+    """End pauses, and queue the jobs of terminated Dagster runs again."""
     from video_pipeline.operations import pausing
 
     with _acting(by) as queue:
@@ -60,9 +60,9 @@ def resume(catalog: CatalogOption = None, provider: ProviderOption = None, by: B
 
 def budget(
     usd_per_month: Annotated[
-        float | None, typer.Option(metavar="N", help="Cap all catalogs together, by UTC month.", show_default=False)
+        float | None, typer.Option(metavar="N", help="Set the cap, in dollars for a UTC month.", show_default=False)
     ] = None,
-    no_cap: Annotated[bool, typer.Option("--no-cap", help="Remove that cap. Each plan's budget still holds.")] = False,
+    no_cap: Annotated[bool, typer.Option("--no-cap", help="Remove the cap. Each plan's budget still applies.")] = False,
     by: By = None,
 ) -> None:
     """Show or set the monthly cap over all catalogs."""
@@ -79,7 +79,7 @@ def confirm(
     keep_existing: KeepExisting = False,
     by: By = None,
 ) -> None:
-    """Release one hold: a held import, or clips that would be bought again. It says what that buys."""
+    """Release one hold: a held import, or clips that would be bought again."""
     from video_pipeline.cli.import_view import print_report
     from video_pipeline.operations import confirming
     from video_pipeline.operations.acting import this_person
@@ -93,17 +93,17 @@ def confirm(
 
 def renew(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Product ids.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every product that keeps a clip.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Every product with a kept clip.")] = False,
     catalog: CatalogOption = None,
     by: By = None,
 ) -> None:
-    """Buy clips by today's plan for products that --keep-existing left with earlier ones."""
+    """Replace the clips that --keep-existing kept. Buys new ones with the current plan."""
     from video_pipeline.cli.import_view import print_report
     from video_pipeline.operations import renewing
     from video_pipeline.operations.acting import this_person
 
     if bool(ids) == everything:
-        raise typer.BadParameter("name the products, or say --all")
+        raise typer.BadParameter("name the products, or pass --all")
     with open_pipeline() as pipeline:
         renewed = renewing.renew(pipeline, by or this_person(), ids or None, catalog)
     for report in renewed.reports:
@@ -113,11 +113,11 @@ def renew(
 
 def block(
     ids: ProductIds,
-    reason: Annotated[str, typer.Option(help="Shown in `status` and the lineage.", show_default=False)],
+    reason: Annotated[str, typer.Option(help="Shown in `status` and `show`.", show_default=False)],
     catalog: CatalogOption = None,
     by: By = None,
 ) -> None:
-    """Take products out of every feed at once, and buy nothing for them, whatever later imports say."""
+    """Withdraw these products' videos at once, and buy nothing for them until `unblock`."""
     from video_pipeline.cli.terminal import say
     from video_pipeline.operations import blocking
 
@@ -138,7 +138,7 @@ def unblock(ids: ProductIds, catalog: CatalogOption = None, by: By = None) -> No
 
 def retire(
     catalog: Annotated[str, typer.Argument(help="The catalog's name.")],
-    prepared: Annotated[bool, typer.Option("--prepared", help="End only what `import --prepare` began.")] = False,
+    prepared: Annotated[bool, typer.Option("--prepared", help="Only cancel its `import --prepare`.")] = False,
     by: By = None,
 ) -> None:
     """Stop making and publishing a catalog's videos. Importing it again brings them back."""
@@ -162,7 +162,7 @@ def retry(
     everything: Everything = False,
     by: By = None,
 ) -> None:
-    """Give parked jobs one more try. A clip that was made is collected again; one that failed is bought again."""
+    """Try parked jobs once more. A finished clip is collected again; a failed one is bought again."""
     from video_pipeline.operations import retrying
 
     jobs = job_filter(keys, skus, catalog, error_class, everything)
@@ -173,8 +173,8 @@ def retry(
 
 def resolve(
     keys: Keys = None,
-    adopt: Annotated[str | None, typer.Option(metavar="REMOTE_ID", help="The provider has it, under this id.")] = None,
-    not_sent: Annotated[bool, typer.Option("--not-sent", help="The provider never got it; send it.")] = False,
+    adopt: Annotated[str | None, typer.Option(metavar="REMOTE_ID", help="Collect the job with this id.")] = None,
+    not_sent: Annotated[bool, typer.Option("--not-sent", help="The provider never got it. Send it.")] = False,
     resend: Annotated[bool, typer.Option("--resend", help="Send it again, and accept paying twice.")] = False,
     skus: Skus = None,
     catalog: CatalogOption = None,
@@ -182,7 +182,7 @@ def resolve(
     everything: Everything = False,
     by: By = None,
 ) -> None:
-    """Settle a submit whose outcome is unknown."""
+    """Settle an unknown submit, after you have looked for it at the provider."""
     from video_pipeline.operations import resolving
 
     chosen = [how for how, stated in zip(resolving.Resolution, (adopt, not_sent, resend), strict=True) if stated]
@@ -197,7 +197,7 @@ def resolve(
 def approve(
     keys: Keys = None, skus: Skus = None, catalog: CatalogOption = None, everything: Everything = False, by: By = None
 ) -> None:
-    """Approve clips and copy under review. A clip's approval holds for all its videos, at any later price."""
+    """Approve clips and copy under review. Approving a clip covers all its videos, at any later price."""
     from video_pipeline.operations import reviewing
 
     jobs = job_filter(keys, skus, catalog, None, everything)
@@ -215,7 +215,7 @@ def reject(
     everything: Everything = False,
     by: By = None,
 ) -> None:
-    """Reject clips and copy, which takes their videos out of the feeds. To keep a product out, use `block`."""
+    """Reject clips and copy, and withdraw their videos. To keep a whole product out, use `block`."""
     from video_pipeline.operations import renewing, reviewing
 
     jobs = job_filter(keys, skus, catalog, None, everything)
@@ -225,4 +225,4 @@ def reject(
         with open_pipeline() as pipeline:
             renewing.renew_for_new_takes(pipeline, queue.actor)
     print(f"Rejected {decided}." + (f" New takes are queued. {_WORKERS_GO_ON}" if new_take and decided.clips else ""))
-    print("A new picture or prompt gives a new video. To keep a product out whatever changes: video-pipeline block ID")
+    print("A new picture or prompt gives a new video. To keep the product out even then: video-pipeline block ID")

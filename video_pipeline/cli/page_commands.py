@@ -26,7 +26,7 @@ def review(
     url: Annotated[str | None, typer.Option(help="The pages' address behind an HTTPS proxy.")] = None,
     beside_dagster: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
-    """Serve the pages on which a colleague watches videos, reviews clips and sees what needs a person."""
+    """Serve the pages, where people watch videos, review clips and see what needs them."""
     from video_pipeline.web.server import CannotListen, serve
 
     def announce(link: str) -> None:

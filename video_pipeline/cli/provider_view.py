@@ -14,7 +14,7 @@ from video_pipeline.providers.registry import provider_class
 from video_pipeline.settings import Settings
 
 _RECOVERY = {
-    Recovery.KEY_REPLAY: "a lost submit is replayed safely",
+    Recovery.KEY_REPLAY: "a lost submit is sent again without a second charge",
     Recovery.JOB_LIST: "a lost submit is looked for in its job list",
     Recovery.NONE: "a lost submit cannot be looked for",
 }

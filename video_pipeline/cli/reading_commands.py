@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 def status(
     catalog: CatalogOption = None,
     as_json: AsJson = False,
-    prometheus: Annotated[bool, typer.Option("--prometheus", help="Print Prometheus text.")] = False,
+    prometheus: Annotated[bool, typer.Option("--prometheus", help="Print Prometheus metrics.")] = False,
     check: Annotated[
-        bool, typer.Option("--check", help="Print only what needs a person, tell the webhook, and exit with 3 if any.")
+        bool, typer.Option("--check", help="Print only troubles, and alert the webhook. Exits with 3 if there are any.")
     ] = False,
 ) -> None:
-    """The queue's health: jobs by state, waits, spend, pauses and what is parked."""
+    """Show jobs by state, spend, blocks, pauses and parked jobs, and what to do next."""
     from video_pipeline.cli.status_view import print_status
     from video_pipeline.reports.status import backlogs, queue_status
 
@@ -71,15 +71,17 @@ def show(
     name: Annotated[
         str | None, typer.Argument(metavar="KEY_OR_SKU_OR_FILE", help="Also a checksum, or a provider's job id.")
     ] = None,
-    import_id: Annotated[int | None, typer.Option("--import", min=1, max=2**62, help="An import instead.")] = None,
+    import_id: Annotated[
+        int | None, typer.Option("--import", min=1, max=2**62, help="Show what this import changed.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """A video's whole lineage, and the next step if it is parked; or what an import changed."""
+    """Show a video's import, row, snapshot, request, attempts, cost and history."""
     from video_pipeline.cli import lineage_view
     from video_pipeline.reports import lineage
 
     if (name is None) == (import_id is None):
-        raise typer.BadParameter("name a key, a SKU or a file, or else --import ID")
+        raise typer.BadParameter("name a job key, a SKU or a video file, or pass --import ID")
     with open_pipeline() as pipeline, pipeline.database.read() as tx:
         if import_id:
             record = lineage.import_lineage(tx, pipeline.store, import_id, None if as_json else lineage_view.KEYS_SHOWN)
@@ -104,15 +106,13 @@ def show(
 
 
 def providers(
-    name: Annotated[str | None, typer.Argument(metavar="[PROVIDER]", help="Only this one.")] = None,
-    test: Annotated[
-        bool, typer.Option("--test", help="Try the provider's key, with a call that buys nothing.")
-    ] = False,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The server to try the key on.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[PROVIDER]", help="Only this provider.")] = None,
+    test: Annotated[bool, typer.Option("--test", help="Test the provider's key. Buys nothing.")] = False,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="Test the key on this server.")] = None,
     key_from: Annotated[str | None, typer.Option(metavar="VARIABLE", help="The variable that holds the key.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the adapters and the models that they know, or test a key."""
+    """List the providers and their known models, or test a key."""
     from video_pipeline.cli.provider_view import describe, print_providers, test_key
     from video_pipeline.providers.registry import provider_class, provider_names
 

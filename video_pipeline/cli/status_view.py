@@ -27,7 +27,7 @@ def print_status(status: Status, backlogs: Mapping[str, Backlog]) -> None:
         )
         for state in states
     ]
-    print_table(("State", "Jobs", "Mean stay"), rows, right=("Jobs", "Mean stay"))
+    print_table(("State", "Jobs", "Mean time"), rows, right=("Jobs", "Mean time"))
     say()
     unpriced = f", of which {status.unpriced_clips:,} at an unknown price" if status.unpriced_clips else ""
     print_facts(
@@ -75,7 +75,7 @@ def _what_waits(status: Status) -> Iterator[str]:
         for problem in catalog.adapter_problems:
             yield f"{catalog.name} waits: {problem}.\n  Install it, and start the workers again."
         for feed in catalog.feeds_without_id:
-            yield f"{catalog.name}'s {feed} feed may attach to nothing.\n  In the plan, {HOW_TO_CHOOSE}."
+            yield f"{catalog.name}'s {feed} feed may list the wrong ids.\n  In the plan, {HOW_TO_CHOOSE}."
         for shop in catalog.shops:
             yield from shop.remarks()
         if catalog.budget_wait:

@@ -1,4 +1,4 @@
-"""verify, judge, prune db upgrade and db copy."""
+"""verify, judge, prune, db upgrade and db copy."""
 
 from typing import Annotated
 
@@ -9,10 +9,10 @@ from video_pipeline.words import counted
 
 
 def verify(
-    repair: Annotated[bool, typer.Option("--repair", help="Queue what can be had again for free.")] = False,
+    repair: Annotated[bool, typer.Option("--repair", help="Fetch or render faulty files again. Buys nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Recheck every stored object against its checksum."""
+    """Check the stored files against their checksums. Exits with 1 if any is missing or damaged."""
     from video_pipeline.operations import repairing
     from video_pipeline.operations.acting import this_person
 
@@ -32,14 +32,14 @@ def verify(
             + (f" {pruned:,} more were pruned." if pruned else "")
         )
         if faults and repair:
-            print("A worker will download those clips and caption those videos again; an import fetches the images.")
+            print("A worker will download the clips and render the videos again. An import fetches the pictures.")
         elif faults:
             print("Restore them from a backup, or run `video-pipeline verify --repair`, which buys nothing.")
     finish(Exit.FAILED if faults else Exit.DONE)
 
 
 def judge(catalog: CatalogOption = None) -> None:
-    """Run the likeness check on the clips that were complete before it existed, and withdraw the doubtful ones."""
+    """Run the likeness check on clips that predate it. Exits with 3 if it withdraws any."""
     from video_pipeline.operations.acting import this_person
     from video_pipeline.operations.judging import judge_complete_clips
 
@@ -52,17 +52,17 @@ def judge(catalog: CatalogOption = None) -> None:
     for failure in judged.failures:
         print(f"Could not judge {failure}")
     if judged.failures:
-        print("Those stay listed. Run `video-pipeline verify --repair`, and then this command again.")
+        print("Their videos stay in the feeds. Run `video-pipeline verify --repair`, and then this command again.")
     finish(Exit.FAILED if judged.failures else Exit.AWAITING if judged.doubtful else Exit.DONE)
 
 
 def prune(
     older_than: Annotated[
-        float, typer.Option(min=0, metavar="MINUTES", help="Spare temporary objects that were written to since.")
+        float, typer.Option(min=0, metavar="MINUTES", help="Remove only temporary objects older than this.")
     ] = 60,
     keep_days: Annotated[
         float | None,
-        typer.Option(min=0, metavar="N", help="Also delete videos, pictures and imported files unwanted for so long."),
+        typer.Option(min=0, metavar="N", help="Also delete videos, pictures and imported files unused for N days."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what --keep-days would delete.")] = False,
 ) -> None:
@@ -94,7 +94,7 @@ def prune(
 
 
 def upgrade() -> None:
-    """Create the ledger's tables, or bring them up to this version."""
+    """Create the ledger's tables, or upgrade them to this version."""
     from video_pipeline.db import schema
     from video_pipeline.pipeline import database_of
     from video_pipeline.settings import Settings

@@ -29,10 +29,10 @@ if TYPE_CHECKING:
 def run(
     plan: PlanFile,
     source: SourceOption = None,
-    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="A trial of N products.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Run a trial of N products.")] = None,
     skus: Skus = None,
 ) -> None:
-    """Import the catalog, make its videos and export them, as Dagster runs. A trial's clips are reused at launch."""
+    """Import the catalog, make its videos and export them. With --limit or --sku, run a trial: publish nothing."""
     from video_pipeline.cli.delivery_view import print_what_is_left_out
     from video_pipeline.cli.import_view import print_report
     from video_pipeline.cli.progress import progress_bar
@@ -70,13 +70,16 @@ def run(
 
 def work(
     until_idle: Annotated[
-        bool, typer.Option("--until-idle", help="Stop once all that is left awaits a person, budget or a provider.")
+        bool,
+        typer.Option("--until-idle", help="Stop when every job is done or waits for a person, budget or provider."),
     ] = False,
     catalog: CatalogOption = None,
     metrics_port: Annotated[
         int | None, typer.Option(min=1, max=65535, metavar="PORT", help="Serve Prometheus metrics on this port.")
     ] = None,
-    metrics_host: Annotated[str, typer.Option(metavar="HOST", help="The metrics have no login.")] = "127.0.0.1",
+    metrics_host: Annotated[
+        str, typer.Option(metavar="HOST", help="Where the metrics listen, with no login.")
+    ] = "127.0.0.1",
 ) -> None:
     """Work on the queue without Dagster. Any number of workers may run, on any host."""
     from video_pipeline.cli.progress import progress_bar
@@ -119,11 +122,11 @@ def work(
 
 
 def ui(
-    port: Annotated[int, typer.Option(help="The port to listen on.")] = 3000,
+    port: Annotated[int, typer.Option(help="Dagster's port.")] = 3000,
     host: Annotated[str, typer.Option(help="Dagster has no login, so keep this on loopback.")] = "127.0.0.1",
     pages_port: Annotated[int, typer.Option(min=1, max=65535, help="The port of the pages.")] = DEFAULT_PORT,
 ) -> None:
-    """Start Dagster's UI and daemon on this state, and the pages beside them. Its sensor then works on the queue."""
+    """Start Dagster and the pages. While Dagster runs, it buys whatever is queued, within the budget."""
     from video_pipeline.defs.instance import dagster_environment
     from video_pipeline.errors import PipelineError
     from video_pipeline.plan.loading import plan_files
