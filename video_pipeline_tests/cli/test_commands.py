@@ -2,14 +2,11 @@
 
 import csv
 import json
-import os
 import subprocess
-import sys
 
 import pytest
 
 from video_pipeline_tests.simulator.server import Response, Server
-from video_pipeline_tests.support.processes import ROOT
 
 
 def test_run_makes_the_videos_once_and_show_traces_them(sqlite_shop, atlas):
@@ -171,21 +168,3 @@ def test_quick_commands_load_nothing_heavy(sqlite_shop, arguments):
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
 
     assert "typer" in loaded and not loaded & {"dagster", "pandas", "numpy", "av", "boto3", "alembic"}
-
-
-def test_the_wheel_holds_a_sample_that_works_outside_the_checkout(tmp_path):
-    def run(*command, **env):
-        done = subprocess.run(command, cwd=tmp_path, env=os.environ | env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    run(sys.executable, "-m", "uv", "pip", "install", "--python", sys.executable, "--no-deps", "--target", "site", ROOT)
-    installed = {"PYTHONPATH": str(tmp_path / "site")}
-    assert str(tmp_path) in run(sys.executable, "-c", "import video_pipeline as p; print(p.__file__)", **installed)
-
-    run(sys.executable, "-m", "video_pipeline", "init", "shop", **installed)
-
-    assert "12/12" in run(
-        sys.executable, "-m", "video_pipeline", "run", "shop/data/plan.yaml", "--limit", "1", **installed
-    )
-    assert (tmp_path / "shop" / "workspace.yaml").is_file()

@@ -9,11 +9,11 @@ from video_pipeline.providers.registry import provider_class, provider_names
 from video_pipeline_tests.simulator.replaying import PLUGIN_FOLDER
 
 DOCS = Path(__file__).parents[2] / "docs"
-PROVIDERS = (DOCS / "providers.md").read_text()
+PROVIDERS = (DOCS / "reference" / "providers.md").read_text()
 
 
 def test_the_example_adapter_is_the_one_that_the_suite_runs():
-    assert (PLUGIN_FOLDER / "example_provider.py").read_text() in (DOCS / "writing-an-adapter.md").read_text()
+    assert (PLUGIN_FOLDER / "example_provider.py").read_text() in (DOCS / "how-to" / "write-an-adapter.md").read_text()
 
 
 def test_every_key_variable_and_key_of_fields_is_documented():
@@ -22,7 +22,10 @@ def test_every_key_variable_and_key_of_fields_is_documented():
 
 
 def test_the_example_templates_name_a_known_model_or_its_fields():
-    for block in re.findall(r"```yaml\n(.*?)```", PROVIDERS, re.DOTALL):
-        template = Template(**yaml.safe_load(block)["templates"]["ugc-demo"])
+    examples = re.findall(r"```yaml\n(.*?)```", (DOCS / "how-to" / "buy-clips.md").read_text(), re.DOTALL)
+    assert examples
+    for example in examples:
+        [stated] = yaml.safe_load(example)["templates"].values()
+        template = Template(**stated)
         known = [model.model for model in provider_class(template.provider).known_models()]
         assert template.model in known or template.seconds in parse_fields(template.fields).allowed_seconds
