@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -26,7 +27,7 @@ from video_pipeline.catalog.prices.currencies import smallest_unit
 from video_pipeline.catalog.prices.pricing import Offer, Pricing
 from video_pipeline.catalog.prices.unit_prices import unit_price
 from video_pipeline.catalog.problems import BadCell, finding
-from video_pipeline.catalog.product import Price, Product, ProductStatus
+from video_pipeline.catalog.product import SHOP_PRODUCT_ID, Price, Product, ProductStatus
 from video_pipeline.catalog.row import Row
 from video_pipeline.catalog.text import one_line, plain_text
 from video_pipeline.findings import Action, Finding
@@ -110,9 +111,13 @@ class Builder:
             category=next((path for path in categories(head, self._platform) if not path.isdigit()), ""),
             image_url=picture_url(main_picture(family), self._base_url),
             whole=family.whole,
+            global_id=f"gid://shopify/Product/{number}" if (number := self._shop_id(head)) else "",
             more_image_urls=further_pictures(family, self._base_url) if self._has_scenes else (),
             extra={key: plain_text(str(cell)) for key, cell in head.extra.items()},
         )
+
+    def _shop_id(self, head: Row) -> str | None:
+        return head.extra.get(SHOP_PRODUCT_ID) if self._plan.reads_shopify else None
 
     def _list(
         self, candidate: Candidate, product: Product, family: Family, tax_rate: Decimal | None, on_bad_cell: Action
@@ -136,7 +141,9 @@ class Builder:
         if self._states_contents:
             price = replace(price, per_unit=unit_price(price, [row for row in offers if row in shown] or offers))
         if price.until and at < price.until <= self._now + SALES_PREPARED_AHEAD:
-            price = replace(price, then=self._priced(shown, offers, price.until)[1])
+            # A fault in a coming price is reported once that price is in force.
+            with suppress(BadCell):
+                price = replace(price, then=self._priced(shown, offers, price.until)[1])
         return item_ids, price
 
     def _add_market(self, candidate: Candidate, code: str, market: Market) -> None:

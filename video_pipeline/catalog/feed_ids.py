@@ -1,6 +1,6 @@
 """Each item's id in the feeds that do not list SKUs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from video_pipeline.catalog.folding import Family
 from video_pipeline.catalog.layout import Layout
@@ -36,6 +36,9 @@ class FeedIds:
                 self._stop(feed, pattern, f"the source lacks the shop's own id of each item: {where}")
             else:
                 self._patterns[feed] = pattern, fields_in(pattern)
+        # For the other feeds, a variant without a SKU is an item of its own. That must not change the ids of these.
+        has_items_without_skus = plan.reads_shopify and "variant_id" in at_hand
+        self._sku_feeds = [feed for feed, choice in plan.feeds.items() if choice.lists_skus and has_items_without_skus]
 
     def give(self, product: Product, family: Family, shown: Mapping[Row, str]) -> None:
         """An item that lacks a part of a feed's pattern is left out of that feed."""
@@ -46,7 +49,7 @@ class FeedIds:
         product.feed_ids = {
             feed: {item_id: pattern.format_map(own) for item_id, own in parts.items() if all(map(own.get, fields))}
             for feed, (pattern, fields) in self._patterns.items()
-        }
+        } | {feed: _skus(family, rows, product.item_ids) for feed in self._sku_feeds}
 
     def _stop(self, feed: str, value: str, reason: str) -> None:
         self.findings.append(finding(None, f"feeds.{feed}.id", value, reason, Action.STOP_IMPORT))
@@ -58,3 +61,10 @@ def _parts(family: Family, row: Row, item_id: str) -> dict[str, str]:
         "variant_id": row.platform_id,
         "product_id": row.extra.get("product_id") or family.head.platform_id,
     }
+
+
+def _skus(family: Family, rows: Mapping[str, Row], item_ids: Collection[str]) -> dict[str, str]:
+    """As the shop's CSV gives them: a product with no SKU at all goes by its handle."""
+    if all(row.id == row.platform_id for row in family.variants):
+        return dict.fromkeys(item_ids, family.id)
+    return {item_id: item_id for item_id in item_ids if item_id != rows[item_id].platform_id}

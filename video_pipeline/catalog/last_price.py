@@ -12,7 +12,7 @@ from video_pipeline.plan.model import Plan
 
 FileInForce = Callable[[], bytes | None]
 PRICE_CUT_SHORT = (
-    "the file ends in this price without a line end, and the price in force begins with it, so it may be cut off; "
+    "this price may be cut off: the file ends in it, and it is the start of the price in force; "
     "if the price is right, end the file with a line end"
 )
 

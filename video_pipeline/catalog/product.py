@@ -70,6 +70,8 @@ class Product:
     """For each feed that does not list SKUs, the id that it gives each of `item_ids`."""
     whole: str = ""
     """The id of the product that `video_per_picture` split this one from."""
+    global_id: str = ""
+    """Shopify's own, which outlasts a new handle."""
     extra: dict[str, str] = field(default_factory=dict)
     """Every other column, for templates, under its header in snake case."""
     markets: "dict[str, Product | None]" = field(default_factory=dict)

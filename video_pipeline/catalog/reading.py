@@ -91,9 +91,7 @@ def _read_products(rows: list[Row], layout: Layout, plan: Plan, now: datetime, c
 
     taxed = plan.tax_rate or any(market.tax_rate for market in plan.locales.values())
     if taxed and not any(part.net_price for row in rows for part in (row, *row.market_columns.values())):
-        reason = (
-            "no tax was added, as the prices count as including it; if they do not, set `columns: {net_price: ...}`"
-        )
+        reason = "no tax was added, as the prices count as gross; if they are net, set `columns: {net_price: ...}`"
         catalog.findings.append(finding(None, "tax_rate", "", reason, Action.WARNING))
     return candidates
 

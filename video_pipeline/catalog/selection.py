@@ -23,7 +23,7 @@ def select(candidates: list[Candidate], plan: Plan, platform: Platform, fields: 
     chosen = _limited([candidate for candidate in chosen if candidate not in untaken], plan.select)
     findings = selector.findings
     if left_out := set(live).difference(chosen, untaken):
-        reason = "these products are outside the plan's `select`; widen it to give them videos"
+        reason = "these products are outside the trial or the plan's `select`; widen that to give them videos"
         findings.append(finding(None, "select", f"{len(left_out):,} of {len(live):,}", reason, Action.SKIPPED))
     for candidate in left_out | untaken:
         candidate.skip()

@@ -47,7 +47,7 @@ def status(
 
 def _check(pipeline: "Pipeline", catalog: str | None, as_json: bool) -> NoReturn:
     from video_pipeline.cli.terminal import say
-    from video_pipeline.operations.alerting import send_alerts
+    from video_pipeline.operations.alerting import send_alerts_or_warn
     from video_pipeline.reports.troubles import troubles
 
     found = troubles(pipeline, catalog)
@@ -55,7 +55,7 @@ def _check(pipeline: "Pipeline", catalog: str | None, as_json: bool) -> NoReturn
         print_json({"troubles": found})
     else:
         say("\n".join(map(str, found)) or "Nothing needs a person.")
-    send_alerts(pipeline)
+    send_alerts_or_warn(pipeline)
     finish(Exit.AWAITING if found else Exit.DONE)
 
 

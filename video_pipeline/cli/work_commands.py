@@ -170,8 +170,8 @@ def _serve_metrics(pipeline: "Pipeline", catalog: str | None, host: str, port: i
 
     try:
         start_http_server(port, host, registry_of(pipeline, catalog))
-    except OSError as error:
-        raise PipelineError(f"cannot serve metrics on {host}:{port}: {error.strerror}; choose another port") from None
+    except (OSError, UnicodeError) as error:
+        raise PipelineError(f"cannot serve metrics on {host}:{port}: {error}; choose another host or port") from None
 
 
 def _print_where(pipeline: "Pipeline", catalog: str, *, manifest_uri: str | None) -> None:

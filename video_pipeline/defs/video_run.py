@@ -46,7 +46,7 @@ class VideoRun:
             self._retry(asked_at)
 
     def work(self, until: Milestone) -> None:
-        worker = Worker(self._pipeline, Scope(clip_ids=self._clip_ids))
+        worker = Worker(self._pipeline, Scope(self._names.catalog, self._clip_ids))
         with ThreadPoolExecutor(1) as thread:
             working = thread.submit(worker.run, until)
             try:

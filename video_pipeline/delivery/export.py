@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import select
 
@@ -20,7 +21,7 @@ from video_pipeline.delivery.listing import Video, list_page_cuts, list_products
 from video_pipeline.delivery.listing_files import ListingFiles, feeds_of
 from video_pipeline.delivery.page_videos import PageVideos, checksums_by_name
 from video_pipeline.delivery.public_folder import PublicFolder
-from video_pipeline.delivery.replaced import still_public
+from video_pipeline.delivery.replaced import merely_replaced, still_public
 from video_pipeline.delivery.sections import (
     Layout,
     Section,
@@ -132,9 +133,13 @@ class _Exporter:
         export = self._report()
         if self._plan.destinations:
             self._store.delete(self._private_manifest_key)
+        pages = PageVideos(self._store, self._folder, self._inventory, self._destinations.base_url, self._check_lock)
         if self._plan.page_cut:
-            self._write_pages(cuts, export)
+            pages.withdraw(cuts, partial(self._merely_replaced, cuts))
         export.removed = sum(map(self._remove_unless_needed, batched(self._inventory.unnamed(), _KEYS_PER_QUERY)))
+        # Last, since their posters can take long, and nothing that must go waits for them.
+        if self._plan.page_cut:
+            self._publish_pages(pages, len(cuts), export)
         if self._may_copy:
             ends = (section.prices_until for section in self._layout.sections)
             self._layout.export.prices_until = min(filter(None, ends), default=None)
@@ -185,11 +190,14 @@ class _Exporter:
         self._inventory.name(public)
         return [(self._folder.url(key, self._destinations.base_url), video) for key, video in keyed if key in public]
 
-    def _write_pages(self, cuts: list[Video], export: Export) -> None:
-        pages = PageVideos(self._store, self._folder, self._inventory, self._destinations.base_url, self._check_lock)
-        export.page_videos = pages.publish(cuts, copy=self._may_copy)
+    def _merely_replaced(self, successors: list[Video], checksums: set[str]) -> set[str]:
+        with self._database.read() as tx:
+            return merely_replaced(tx, self._in_force, self._plan, successors, checksums)
+
+    def _publish_pages(self, pages: PageVideos, wanted: int, export: Export) -> None:
+        export.page_videos = pages.publish(copy=self._may_copy)
         export.pages_uri = self._store.uri(self._folder.page_list_key)
-        export.withheld = dict(Counter(export.withheld) + Counter({MISSING: len(cuts) - export.page_videos}))
+        export.withheld = _total([export.withheld, {MISSING: wanted - export.page_videos}])
 
     def _remove_unless_needed(self, keys: list[str]) -> int:
         checksums = set(filter(None, map(self._folder.checksum_in, keys if self._plan.destinations else ())))

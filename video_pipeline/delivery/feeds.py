@@ -37,9 +37,9 @@ def build_feed(plan: Plan, platform: Platform, choice: VideoChoice, audience: Au
         slot, frame = video.creative, (video.width, video.height)
         if slot.locale != audience.locale or not is_chosen(choice, slot.template, slot.variant, slot.aspect_ratio):
             continue
-        if not choice.lists_skus:
+        if platform in video.feed_ids or not choice.lists_skus:
             ids = video.feed_ids.get(platform, {})
-            video = video._replace(item_ids=tuple(ids[each] for each in video.item_ids if each in ids))
+            video = video._replace(item_ids=tuple(dict.fromkeys(ids[each] for each in video.item_ids if each in ids)))
         if refusal := FEED_LIMITS[platform].refusal(video.seconds, slot.aspect_ratio, frame, video.size_bytes):
             skipped[refusal] += 1
         elif video.shown_price and audience.spans_markets:

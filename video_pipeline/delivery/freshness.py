@@ -4,18 +4,19 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, func, or_, select
 
 from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.queue.catalogs import ImportRow, held_import, import_in
 from video_pipeline.queue.history import latest_event_id
-from video_pipeline.queue.states import COPY_STATES, Role, State
+from video_pipeline.queue.states import COPY_STATES, ImportStatus, Role, State
 from video_pipeline.storage.store import MissingObject, Store
 
 # Puts back what was deleted from the public folder, and bounds the history that a check reads.
 _LONGEST_REST = timedelta(days=1)
+RESTED = "the last export is a day old"
 _history, _job = tables.history.c, tables.video_job.c
 
 
@@ -85,7 +86,7 @@ def staleness(pipeline: Pipeline, catalog: str, *, only_urgent: bool = False) ->
             return None
         if last_export is None or last_export.imports != _describe_imports(tx, in_force):
             latest = held_import(tx, catalog) or in_force
-            return Staleness(f"import {latest.id} is not exported yet", latest.imported_at)
+            return Staleness(f"import {latest.id} is not exported yet", _first_unexported(tx, latest, last_export))
         if not is_of_this_ledger(tx, last_export):
             return Staleness("the ledger is not the one that was exported", last_export.read_at)
         if last_export.prices_until and last_export.prices_until <= tx.now:
@@ -98,10 +99,20 @@ def staleness(pipeline: Pipeline, catalog: str, *, only_urgent: bool = False) ->
             return Staleness("videos were withdrawn or unblocked", since)
         if only_urgent:
             return None
-        since = _first_since(tx, last_export, _may_complete_a_video(catalog))
-        if (rested_at := last_export.read_at + _LONGEST_REST) <= tx.now:
-            return Staleness("the last export is a day old", min(since or rested_at, rested_at))
-        return Staleness("videos were completed", since) if since else None
+        if since := _first_since(tx, last_export, _may_complete_a_video(catalog)):
+            return Staleness("videos were completed", since)
+        rested_at = last_export.read_at + _LONGEST_REST
+        return Staleness(RESTED, rested_at) if rested_at <= tx.now else None
+
+
+def _first_unexported(tx: Transaction, latest: ImportRow, last_export: LastExport | None) -> datetime:
+    """Or each night's import would make a stale feed seem only hours old."""
+    imports, exported_id = tables.catalog_import.c, int(last_export.imports.split()[0]) if last_export else 0
+    accepted = select(func.min(imports.imported_at)).filter_by(
+        catalog=latest.catalog, is_trial=False, status=ImportStatus.ACCEPTED
+    )
+    at: datetime = tx.scalar(accepted.where(imports.id > exported_id)) or latest.imported_at
+    return at
 
 
 def _describe_imports(tx: Transaction, in_force: ImportRow) -> str:

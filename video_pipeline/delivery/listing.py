@@ -37,6 +37,11 @@ class Creative(NamedTuple):
     cut: str = Cut.AD
 
     @property
+    def place(self) -> "Creative":
+        """What a video takes from the one before. A page has one video, whatever its template, language or shape."""
+        return Creative(self.product_id, "", "", "", "", self.cut) if self.cut == Cut.PAGE else self
+
+    @property
     def name(self) -> str:
         """For platforms' reports, which can be joined to the manifest by it."""
         ratio = self.aspect_ratio.replace(":", "x")
@@ -148,7 +153,7 @@ def _list(tx: Transaction, in_force: ImportRow, plan: Plan, chosen: ColumnElemen
             elif job.is_withdrawn:
                 lister.listing.withheld["withdrawn"] += 1
             else:
-                unfinished[creative_of(job)] = wanted
+                unfinished[place_of(job)] = wanted
         lister.add(complete, are_stand_ins=False)
     for stand_ins in _stand_ins(tx, in_force, unfinished) if unfinished else ():
         lister.add(stand_ins, are_stand_ins=True)
@@ -157,11 +162,11 @@ def _list(tx: Transaction, in_force: ImportRow, plan: Plan, chosen: ColumnElemen
 
 
 def wanted_creatives(tx: Transaction, jobs: Select[Any]) -> dict[Creative, Wanted]:
-    return {creative_of(job): Wanted(job.shown_price, job.snapshot_hash) for job in tx.execute(jobs)}
+    return {place_of(job): Wanted(job.shown_price, job.snapshot_hash) for job in tx.execute(jobs)}
 
 
-def creative_of(job: Row[Any]) -> Creative:
-    return Creative(*_creative_fields(job))
+def place_of(job: Row[Any]) -> Creative:
+    return Creative(*_creative_fields(job)).place
 
 
 def stand_in_keys(tx: Transaction, in_force: ImportRow, product_ids: Collection[str], *unless: State) -> list[str]:
@@ -187,7 +192,7 @@ def _stand_ins(
     )
     for jobs in tx.execute(replaced.order_by(_span.until_import_id.desc())).partitions():
         settling = (job for job in jobs if job.is_complete or job.is_withdrawn)
-        yield [(job, wanted) for job in settling if (wanted := unfinished.pop(creative_of(job), None))]
+        yield [(job, wanted) for job in settling if (wanted := unfinished.pop(place_of(job), None))]
 
 
 class Lister:

@@ -32,27 +32,36 @@ class PageVideos:
     ) -> None:
         self._store, self._folder, self._base_url, self._check_lock = store, folder, base_url, check_lock
         self._inventory = inventory
+        self._wanted: dict[str, Video] = {}
+        self._in_place: dict[str, Video] = {}
 
-    def publish(self, videos: Collection[Video], *, copy: bool) -> int:
-        """Returns how many are in place. Without `copy`, only those that were already."""
-        wanted, held = _by_name(videos), checksums_by_name(self._store, self._folder)
-        in_place = {
-            name: video for name, video in wanted.items() if held.get(name) == video.sha256 and self._is_whole(name)
-        }
-        if copy and (changing := [name for name in wanted if name not in in_place]):
-            # If we stop halfway, the record must not vouch for an address that holds another video by then.
-            self._write_list(in_place)
-
-            def put(name: str) -> None:
-                if self._put(name, wanted[name]):
-                    in_place[name] = wanted[name]
-
-            self._folder.for_each(put, changing)
-        self._write_list(in_place)
+    def withdraw(self, videos: Collection[Video], replaced: Callable[[set[str]], set[str]]) -> None:
+        """Names the addresses that may stay. `replaced` tells which of some checksums were merely replaced."""
+        self._wanted, held = _by_name(videos), checksums_by_name(self._store, self._folder)
+        held = {name: held[name] for name in held.keys() & self._wanted.keys() if self._is_whole(name)}
+        self._in_place = {name: self._wanted[name] for name in held if held[name] == self._wanted[name].sha256}
+        harmless = replaced({held[name] for name in held.keys() - self._in_place.keys()})
+        # If we stop halfway, the record must not vouch for an address that holds another video by then.
+        self._write_list(self._in_place)
+        staying = (name for name in held if name in self._in_place or held[name] in harmless)
         self._inventory.name(
-            [self._folder.page_list_key, *(key for name in in_place for key in self._folder.page_keys(name))]
+            [self._folder.page_list_key, *(key for name in staying for key in self._folder.page_keys(name))]
         )
-        return len(in_place)
+
+    def publish(self, *, copy: bool) -> int:
+        """After `withdraw`. Returns how many are in place."""
+
+        def put(name: str) -> None:
+            if copy and self._put(name, self._wanted[name]):
+                self._in_place[name] = self._wanted[name]
+            else:
+                for key in self._folder.page_keys(name):
+                    self._store.delete(key)
+
+        if changing := self._wanted.keys() - self._in_place.keys():
+            self._folder.for_each(put, changing)
+            self._write_list(self._in_place)
+        return len(self._in_place)
 
     def _is_whole(self, name: str) -> bool:
         keys = self._folder.page_keys(name)
@@ -60,15 +69,15 @@ class PageVideos:
 
     def _put(self, name: str, video: Video) -> bool:
         # These load FFmpeg, which an export without new pages does not need.
-        from video_pipeline.media.children import run_in_child
-        from video_pipeline.media.decoding import poster_frame
+        from video_pipeline.media.children import ChildFailed, run_in_child
+        from video_pipeline.media.decoding import CorruptVideo, poster_frame
 
         try:
             with self._store.as_file(video.object_key) as path:
                 if sha256(content := path.read_bytes()) != video.sha256:
                     return False
                 poster = run_in_child(poster_frame, path, video.width, _POSTER_SECONDS)
-        except MissingObject:
+        except (MissingObject, ChildFailed, CorruptVideo):
             return False
         for key, data in zip(self._folder.page_keys(name), (content, poster), strict=True):
             self._store.replace(key, data)

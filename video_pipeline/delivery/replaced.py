@@ -14,8 +14,8 @@ from video_pipeline.delivery.listing import (
     Creative,
     Lister,
     Video,
-    creative_of,
     list_products,
+    place_of,
     wanted_creatives,
 )
 from video_pipeline.plan.model import Plan
@@ -57,7 +57,7 @@ def merely_replaced(
         return set()
     own = unindexed(_job.catalog) == in_force.catalog
     product_ids = set(tx.scalars(select(_job.product_id).where(among(_job.sha256, checksums), own)))
-    successors = {video.creative for video in listed if video.creative.product_id in product_ids}
+    successors = {video.creative.place for video in listed if video.creative.product_id in product_ids}
     of_products = JOBS_TO_LIST.where(among(_job.product_id, product_ids), own, IS_PUBLISHING_SPAN)
     wanted = wanted_creatives(tx, of_products.where(span_covers(in_force.id)))
     complete = of_products.add_columns(_job.state_since, _imports.imported_at).where(
@@ -66,7 +66,7 @@ def merely_replaced(
     replaced_at: dict[Creative, datetime] = {}
     lister, candidates = Lister(tx, plan), []
     for job in tx.execute(complete.order_by(_span.since_import_id.desc())):
-        creative = creative_of(job)
+        creative = place_of(job)
         if creative in successors and job.sha256 in checksums and tx.now - replaced_at.get(creative, tx.now) < within:
             candidates.append((job, wanted[creative]))
         # A video that is wanted again was complete long before it replaced this one.

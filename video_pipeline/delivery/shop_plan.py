@@ -46,13 +46,21 @@ def delivery_changes(tx: Transaction, in_force: ImportRow, plan: Plan, cuts: Col
         else:
             others.append(delivery)
     # One that was merely replaced stays on its page until its successor is there.
-    shown = {each.id: each.sha256 for each in others if each.state == DeliveryState.SHOWN and _page_of(each) in wanted}
-    staying = merely_replaced(tx, in_force, plan, cuts, set(shown.values()))
+    shown = [each for each in others if each.state == DeliveryState.SHOWN and _page_of(each) in wanted]
+    harmless = merely_replaced(tx, in_force, plan, cuts, {each.sha256 for each in shown})
+    staying = {each.id for each in shown if each.sha256 in harmless}
     return DeliveryChanges(
         plan.catalog,
-        ending=[each.id for each in others if shown.get(each.id) not in staying],
+        ending=[each.id for each in others if each.id not in staying],
         adding=[(page, min(videos)) for page, videos in wanted.items() if page not in served],
     )
+
+
+def shop_of(tx: Transaction, catalog: str) -> str | None:
+    """The one that the plan in force reads."""
+    in_force = import_in(tx, catalog, Role.IN_FORCE)
+    plan = plan_of(in_force) if in_force else None
+    return shop_name(str(plan.source)) if plan and plan.reads_shopify else None
 
 
 def is_still_wanted(tx: Transaction, delivery: Delivery) -> bool:

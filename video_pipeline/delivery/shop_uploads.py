@@ -5,18 +5,18 @@ a page only by its id, so even one that is never found cannot give a page a seco
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from secrets import token_hex
 
 from sqlalchemy import select
 
 from video_pipeline.db import tables
+from video_pipeline.db.database import Transaction
 from video_pipeline.db.locks import catalog_lock
 from video_pipeline.delivery.shop_limits import why_uploads_wait
-from video_pipeline.delivery.shop_plan import ACTOR, is_still_wanted
-from video_pipeline.delivery.shop_removals import ASK_AGAIN, remove_from_shops
-from video_pipeline.delivery.shop_session import shop_files
+from video_pipeline.delivery.shop_plan import ACTOR, is_still_wanted, shop_of
+from video_pipeline.delivery.shop_removals import ASK_AGAIN, remove_due
+from video_pipeline.delivery.shop_session import ShopSession, name_prefix, remove_forgotten
 from video_pipeline.hashing import sha256
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.queue import deliveries
@@ -25,7 +25,6 @@ from video_pipeline.queue.turn import Queue, turn
 from video_pipeline.shopify.files import Busy, Files, Refusal
 from video_pipeline.storage.store import MissingObject
 
-_THREADS = 4
 _DELIVERIES_PER_ROUND = 20
 # A file that the search has not shown by then is sent again. If it turns up later, it is deleted.
 _LONGEST_SEARCH = timedelta(minutes=15)
@@ -40,32 +39,31 @@ _AT_THE_SHOP = (DeliveryState.SENDING, DeliveryState.PROCESSING)
 def deliver(pipeline: Pipeline, catalog: str) -> None:
     """Works on the deliveries that the last export left, until none can advance."""
     database, clock = pipeline.database, pipeline.database.clock
-    with catalog_lock(database, "deliver", catalog) as check_lock:
+    with catalog_lock(database, "deliver", catalog) as check_lock, ShopSession(pipeline) as session:
         advanced_at = clock.seconds()
         while clock.seconds() - advanced_at < _PATIENCE_SECONDS:
             check_lock()
-            remove_from_shops(pipeline, catalog)
+            remove_due(session, catalog)
             with database.read() as tx:
-                due = deliveries.due(tx, catalog, _AT_THE_SHOP, _DELIVERIES_PER_ROUND)
-                waiting = deliveries.due(tx, catalog, [DeliveryState.WAITING], _DELIVERIES_PER_ROUND - len(due))
-                due += [] if not waiting or why_uploads_wait(tx, catalog, waiting[0].shop) else waiting
-                awaits_shop = bool(deliveries.in_states(tx, catalog, _AT_THE_SHOP, most=1))
-            if not due and not awaits_shop:
-                return
-            if _advance_all(pipeline, due):
+                if error := session.errors.get(shop_of(tx, catalog) or ""):
+                    raise error
+                due = _next_round(tx, catalog)
+                if not due and not deliveries.in_states(tx, catalog, _AT_THE_SHOP, most=1):
+                    return
+            session.for_each(due, lambda files, delivery: _Uploader(pipeline, files).advance(delivery))
+            with database.read() as tx:
+                states = {each.id: each.state for each in deliveries.with_ids(tx, [each.id for each in due])}
+            if any(states.get(each.id) != each.state for each in due):
                 advanced_at = clock.seconds()
-            elif not due:
+            else:
                 clock.sleep(1)
 
 
-def _advance_all(pipeline: Pipeline, due: list[Delivery]) -> bool:
-    """Returns whether any of them changed its state."""
-    for shop in {each.shop for each in due}:
-        with shop_files(pipeline, shop) as files, ThreadPoolExecutor(_THREADS) as pool:
-            list(pool.map(_Uploader(pipeline, files).advance, [each for each in due if each.shop == shop]))
-    with pipeline.database.read() as tx:
-        states = {each.id: each.state for each in deliveries.with_ids(tx, [each.id for each in due])}
-    return any(states.get(each.id) != each.state for each in due)
+def _next_round(tx: Transaction, catalog: str) -> list[Delivery]:
+    """Those that the shop has already come first."""
+    due = deliveries.due(tx, catalog, _AT_THE_SHOP, _DELIVERIES_PER_ROUND)
+    waiting = deliveries.due(tx, catalog, [DeliveryState.WAITING], _DELIVERIES_PER_ROUND - len(due))
+    return due + waiting if waiting and not why_uploads_wait(tx, catalog, waiting[0].shop) else due
 
 
 class _Uploader:
@@ -84,7 +82,7 @@ class _Uploader:
         with turn(self._database, ACTOR) as queue:
             if not _may_send(queue, delivery):
                 return
-            filename = f"{_name_prefix(queue, delivery)}{token_hex(6)}.mp4"
+            filename = f"{name_prefix(queue, delivery)}{token_hex(6)}.mp4"
             object_key = queue.tx.scalar(select(tables.video_job.c.object_key).filter_by(id=delivery.job_id))
             alt_text = _product_name(queue, delivery)[:_LONGEST_ALT_TEXT]
         staged = self._stage(delivery, filename, object_key)
@@ -131,18 +129,20 @@ class _Uploader:
             with turn(self._database, ACTOR) as queue:
                 if not _keep_if_wanted(queue, delivery):
                     return
+                deliveries.about_to_show(queue, delivery)
             outcome = self._files.attach(delivery.file_id, delivery.shop_product_id)
         on_page = self._files.videos_of(delivery.shop_product_id) if outcome is None else {}
         with turn(self._database, ACTOR) as queue:
             if outcome is None:
-                prefix = _name_prefix(queue, delivery)
-                ours = {file_id: name for file_id, name in on_page.items() if name.startswith(prefix)}
-                deliveries.show_alone(queue, delivery, ours)
+                deliveries.show_alone(queue, delivery)
+                remove_forgotten(queue, delivery, on_page)
             elif isinstance(outcome, Busy) and queue.now - delivery.sent_at < _LONGEST_PROCESSING:
                 deliveries.postpone(queue, delivery, queue.now + ASK_AGAIN)
             else:
                 reason = "the shop did not finish processing it" if isinstance(outcome, Busy) else outcome.reason
                 deliveries.fail(queue, delivery, reason, may_have_file=True)
+                if isinstance(outcome, Refusal) and outcome.is_shop_full:
+                    deliveries.note_limit(queue, delivery.shop, reason, queue.now + _FULL_SHOP_WAIT)
 
 
 def _may_send(queue: Queue, delivery: Delivery) -> bool:
@@ -167,14 +167,9 @@ def _refused(queue: Queue, delivery: Delivery, refusal: Refusal) -> None:
     if not refusal.is_shop_full:
         deliveries.fail(queue, delivery, refusal.reason, may_have_file=False)
         return
-    deliveries.note_trouble(queue, delivery.shop, refusal.reason, _FULL_SHOP_WAIT)
+    deliveries.note_limit(queue, delivery.shop, refusal.reason, queue.now + _FULL_SHOP_WAIT)
     if delivery.state == DeliveryState.SENDING:
         deliveries.move(queue, delivery, DeliveryState.WAITING, filename=None, sent_at=None)
-
-
-def _name_prefix(queue: Queue, delivery: Delivery) -> str:
-    """Marks a file as this ledger's, for this page, even after a restore from a backup has forgotten it."""
-    return f"vp-{queue.tx.scalar(select(tables.ledger.c.id))[:8]}-{delivery.shop_product_id}-"
 
 
 def _product_name(queue: Queue, delivery: Delivery) -> str:

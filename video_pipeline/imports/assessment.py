@@ -107,8 +107,8 @@ def _expansion_findings(
 
 def _renamed(tx: Transaction, plan: Plan) -> list[Finding]:
     reason = (
-        "this plan file was imported under another name, whose jobs are still wanted and bought; "
-        "if it was renamed, run `video-pipeline retire {}`"
+        "this plan file was imported under another name, and that catalog still buys clips; "
+        "if you renamed it, run `video-pipeline retire {}`"
     )
     return [
         Finding(None, "catalog", name, reason.format(name), Action.WARNING)

@@ -75,7 +75,10 @@ class ProductChange:
     def aliases(self) -> set[str]:
         """The planned product's other ids: its items', and that of the product which it is a part of."""
         offered = {job.offer.snapshot_hash: job.offer.product for job in self.planned.jobs}.values()
-        return {each for product in offered for each in (*product.item_ids, product.whole)} - {self.product_id, ""}
+        return {each for product in offered for each in (*product.item_ids, product.whole, product.global_id)} - {
+            self.product_id,
+            "",
+        }
 
     def search_text(self) -> str:
         names = {job.offer.product.name for job in self.planned.jobs}
@@ -147,7 +150,8 @@ def _expand(
                 planned[product_id] = expander.expand(draft.offers[product_id])
         known = known_clips(tx, expander.clips)
     keepings = {}
-    if in_force:
+    # A trial is there to try the plan as it is.
+    if in_force and draft.is_whole:
         keeper = Keeper(tx, draft, in_force, known)
         keepings = keeper.decide(planned)
         expander.clips = keeper.clips | expander.clips

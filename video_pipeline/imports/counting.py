@@ -26,6 +26,7 @@ def count_jobs(counts: Counts, changes: Changes, *, is_trial: bool) -> None:
     for product in changes.products:
         had_jobs, jobs = bool(product.in_force()) and not is_trial, product.planned.jobs
         counts.products_added += bool(jobs) and not had_jobs
+        counts.products_keeping += bool(product.planned.kept)
         counts.products_removed += had_jobs and not jobs
         counts.products_changed += had_jobs and bool(product.gained())
         reused = sum(job.key in product.stored for job in jobs) if product.stored else 0

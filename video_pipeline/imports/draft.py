@@ -79,7 +79,7 @@ class Draft:
     def fingerprint(self) -> str:
         """Equal for two imports only if bytes, plan, pictures, prices in force and price estimates all are."""
         operating = self.plan.model_dump(mode="json", include=_OPERATING_KEYS - {"source"})
-        operating["fallbacks"] = str(self.compiled.fallbacks)
+        operating |= {"fallbacks": str(self.compiled.fallbacks), "keeps_existing": self.keeps_existing}
         return sha256(canonical_json([self.source_sha256, operating, self._plan_fingerprint, sorted(self.snapshots)]))
 
     @property

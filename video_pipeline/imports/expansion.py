@@ -1,7 +1,7 @@
 """Every product x template x variant x locale x aspect ratio becomes a planned job."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
@@ -22,10 +22,11 @@ from video_pipeline.plan.model import MOST_RETAKES, Template
 from video_pipeline.plan.wording import WordingError
 from video_pipeline.queue.identity import job_key, request_json, single_spaced_hash
 from video_pipeline.queue.shown_prices import SEPARATOR, STRUCK
+from video_pipeline.queue.states import Cut
 from video_pipeline.queue.terms import CLIP_TERMS
 
 _NO_PRIOR_PRICE = (
-    "in the EU a reduction must be from the lowest price of the 30 days before it, which is not known, "
+    "in the EU a sale is shown against the lowest price of the 30 days before it. That price is not known, "
     "so the ad shows the current price alone; add a column `lowest_prior_price`"
 )
 
@@ -138,27 +139,32 @@ class Expander:
                 {job.request_hash for job in planned.jobs if not job.flagged_words},
             )
             jobs = {job.key: job for job in self._expand(coming, kept).jobs if job.key not in keys}
-            planned.coming = [job for job in jobs.values() if job.request_hash in bought and not job.flagged_words]
+            planned.coming = [
+                job
+                for job in jobs.values()
+                if job.request_hash in bought and not job.flagged_words and job.recipe.cut == Cut.AD
+            ]
         return planned
 
-    def _expand(self, offers: Iterable[tuple[str, Offer]], kept: KeptRequests | None) -> PlannedProduct:
+    def _expand(self, offers: Collection[tuple[str, Offer]], kept: KeptRequests | None) -> PlannedProduct:
         planned = PlannedProduct(kept=kept or None)
+        page_recipe = self._page_recipe_for(dict(offers))
         for locale, offer in offers:
             values = template_values(offer.product, locale, self._columns)
-            for recipe in self._recipes_for(offer.product, locale):
+            recipes = [each for each in self._recipes[locale] if offer.product.is_taken_by(each.name)]
+            for recipe in [*recipes, page_recipe] if page_recipe and page_recipe.locale == locale else recipes:
                 try:
                     self._add_jobs(planned, offer, recipe, values)
                 except _Invalid as invalid:
                     name, value, reason = invalid.args
                     planned.note(offer.product, name, value, reason, Action.EXPANSION_INVALID)
+        if page_recipe:
+            _wait_with_the_ads(planned.jobs)
         return planned
 
-    def _recipes_for(self, product: Product, locale: str) -> list[Recipe]:
-        ads = [each for each in self._recipes[locale] if product.is_taken_by(each.name)]
-        cuts = [
-            each for each in self._compiled.page_recipes if each.locale == locale and product.is_taken_by(each.name)
-        ]
-        return ads + cuts[:1]
+    def _page_recipe_for(self, offers: Mapping[str, Offer]) -> Recipe | None:
+        recipes = (each for each in self._compiled.page_recipes if each.locale in offers)
+        return next((each for each in recipes if offers[each.locale].product.is_taken_by(each.name)), None)
 
     def _add_jobs(self, planned: PlannedProduct, offer: Offer, recipe: Recipe, values: dict[str, object]) -> None:
         product = offer.product
@@ -239,6 +245,15 @@ class Expander:
             )
         self.clips[request_hash].serve(recipe.template)
         return request_hash
+
+
+def _wait_with_the_ads(jobs: list[PlannedJob]) -> None:
+    """If all the ads of its clip await a review of their words, the page's cut must not buy that clip either."""
+    for position, job in enumerate(jobs):
+        if job.recipe.cut == Cut.PAGE and not job.flagged_words:
+            ads = [each for each in jobs if each.request_hash == job.request_hash and each is not job]
+            if ads and all(each.flagged_words for each in ads):
+                jobs[position] = job._replace(copy_finding=ads[0].copy_finding, flagged_words=ads[0].flagged_words)
 
 
 def _json_around_scenes(recipe: AdRecipe, aspect_ratio: str, fonts: Fonts) -> tuple[str, str]:

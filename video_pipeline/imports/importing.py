@@ -98,7 +98,7 @@ def import_catalog(
 ) -> ImportReport:
     """With `keep_existing`, a changed prompt or model applies only to products that have no clip."""
     if trial and (preparation or keep_existing):
-        raise PipelineError("a trial of a few products can neither be prepared nor keep existing clips; choose one")
+        raise PipelineError("a trial cannot be prepared or keep existing clips; import all products for that")
     priced_at = preparation.time(pipeline, plan) if preparation else None
     with _without_cycle_collection(), storing_objects(pipeline):
         compiled = compile_plan(trial.narrow(plan) if trial else plan)
@@ -114,7 +114,7 @@ def storing_objects(pipeline: Pipeline) -> AbstractContextManager[object]:
 
 def import_draft(pipeline: Pipeline, draft: Draft, actor: str, *, confirmed: bool = False) -> ImportReport:
     """With `confirmed`, the import itself is not held, though clips may be."""
-    if len(draft.source.data) <= MAX_FILE_BYTES:
+    if len(draft.source.data) <= MAX_FILE_BYTES or draft.plan.reads_shopify:
         pipeline.store.create(source_key(draft.source_sha256), draft.source.data)
     with _without_cycle_collection(), catalog_lock(pipeline.database, "import", draft.plan.catalog):
         report = None

@@ -25,13 +25,13 @@ from video_pipeline.queue.catalogs import ImportRow, plan_of
 from video_pipeline.queue.shown_prices import PRICE_FIELDS
 from video_pipeline.queue.states import State
 from video_pipeline.queue.video_jobs import JOBS_WITH_CLIPS
-from video_pipeline.queue.wanted import wanted_by
+from video_pipeline.queue.wanted import IS_PUBLISHING_SPAN, wanted_by
 from video_pipeline.spending.holds import IS_UNBOUGHT
 
 _IDS_PER_QUERY = 1000
 _STATES_A_PRICE = "its prompt states a price, so the product's earlier clip cannot be kept at later prices"
 _job, _clip, _demand, _product = tables.video_job.c, tables.clip.c, tables.demand.c, tables.import_product.c
-_imports = tables.catalog_import.c
+_imports, _span = tables.catalog_import.c, tables.import_job.c
 _is_keeping = _product.kept.is_not(None)
 
 
@@ -123,32 +123,39 @@ class Keeper:
     def _bought_last(
         self, product_ids: Collection[str], planned: Mapping[str, PlannedProduct]
     ) -> dict[str, KeptRequests]:
-        """For each job whose clip would have to be bought, the clip that its place had last, if that is any good."""
+        """For each job whose clip would have to be bought, the clip that its place had last, if that is any good.
+
+        Only what was in force counts. A clip that awaits a new take was rejected, and no older one comes back for it.
+        """
         earlier = select(
-            *_job["product_id", "template", "variant", "locale", "aspect_ratio", "wanted_from", "shown_price"],
-            *_clip["request_hash", "state"],
+            *_job["product_id", "template", "variant", "locale", "aspect_ratio", "shown_price"],
+            *_clip["request_hash", "state", "take"],
+            _span.since_import_id,
             IS_UNBOUGHT.label("is_unbought"),
-        ).select_from(JOBS_WITH_CLIPS)
-        earlier = earlier.where(among(_job.product_id, product_ids), unindexed(_job.catalog) == self._in_force.catalog)
+        ).select_from(JOBS_WITH_CLIPS.join(tables.import_job, _span.job_id == _job.id))
+        earlier = earlier.where(
+            among(_job.product_id, product_ids), unindexed(_job.catalog) == self._in_force.catalog, IS_PUBLISHING_SPAN
+        )
         last = {
             (job.product_id, place_of(job.template, job.variant, job.locale, job.aspect_ratio)): job
-            for job in self._tx.execute(earlier.order_by(_job.wanted_until))
-            if not job.is_unbought
+            for job in self._tx.execute(earlier.order_by(_span.since_import_id))
+            if not job.is_unbought or job.take > 1
         }
         found: dict[str, KeptRequests] = defaultdict(dict)
         for product_id in product_ids:
             for job in planned[product_id].jobs:
                 known, old = self._known.get(job.request_hash), last.get((product_id, job.place))
-                if not old or old.state in (State.REJECTED, State.NEEDS_ATTENTION) or (known and not known.is_missing):
+                is_usable = old and not old.is_unbought and old.state not in (State.REJECTED, State.NEEDS_ATTENTION)
+                if not (old and is_usable) or (known and not known.is_missing):
                     continue
-                if old.shown_price and self._states_a_price(old.wanted_from, old.template, old.variant, old.locale):
+                if old.shown_price and self._states_a_price(old.since_import_id, old.template, old.variant, old.locale):
                     planned[product_id].note(job.offer.product, "prompt", old.template, _STATES_A_PRICE, Action.WARNING)
                 else:
                     found[product_id][job.place] = old.request_hash
         return found
 
     def _prompt_states_a_price(self, import_id: int, template: str, variant: str, locale: str) -> bool:
-        plan = self._plans(import_id or self._in_force.id)
+        plan = self._plans(import_id)
         if variant not in getattr(plan.templates.get(template), "variants", ()):
             return True  # There is no telling, and a wrong price is the worse outcome.
         prompt = Wording(plan, ("templates", template, "prompt"), plan.templates[template].prompt, variant, locale)

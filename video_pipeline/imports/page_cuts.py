@@ -30,7 +30,9 @@ def page_recipes(plan: Plan, ad_recipes: list[Recipe]) -> list[Recipe]:
             ad=recipe.ad and _without_prices(plan, recipe, recipe.ad),
             shots=[shot for shot in recipe.shots if shot.aspect_ratio == ratio],
         )
-        for recipe in sorted(_chosen(plan, choice, ad_recipes), key=lambda recipe: (recipe.name, recipe.variant))
+        for recipe in sorted(
+            _chosen(choice, ad_recipes), key=lambda each: ([*plan.locales].index(each.locale), each.name, each.variant)
+        )
     ]
     if not recipes:
         reason = "a page's video must state no price, so choose a template and variant whose prompt states none"
@@ -56,11 +58,10 @@ def _check_choice(plan: Plan, place: Place, choice: PageCut) -> None:
             raise plan.origin.error((*place, key), f"the plan has no `{name}`.{hint}")
 
 
-def _chosen(plan: Plan, choice: PageCut, recipes: list[Recipe]) -> Iterator[Recipe]:
-    locale = choice.locale or next(iter(plan.locales))
+def _chosen(choice: PageCut, recipes: list[Recipe]) -> Iterator[Recipe]:
     for recipe in recipes:
         is_named = choice.template in (None, recipe.name) and choice.variant in (None, recipe.variant)
-        if is_named and recipe.locale == locale and _ABOUT_PRICES.isdisjoint(recipe.prompt.names):
+        if is_named and choice.locale in (None, recipe.locale) and not _states_a_price(recipe.prompt):
             yield recipe
 
 
@@ -68,8 +69,12 @@ def _without_prices(plan: Plan, recipe: Recipe, ad: AdRecipe) -> AdRecipe:
     """A text that uses a price is left out whole, since the rest of it may make no sense alone."""
 
     def kept(wording: Wording) -> Wording:
-        is_free_of_prices = _ABOUT_PRICES.isdisjoint(wording.names)
-        return wording if is_free_of_prices else Wording(plan, wording.place, "", recipe.variant, recipe.locale)
+        return Wording(plan, wording.place, "", recipe.variant, recipe.locale) if _states_a_price(wording) else wording
 
     scenes = [replace(scene, headline=kept(scene.headline), footer=kept(scene.footer)) for scene in ad.scenes]
     return replace(ad, scenes=scenes)
+
+
+def _states_a_price(wording: Wording) -> bool:
+    """Also by a column of the shop's own, such as `unit_price`."""
+    return any(name in _ABOUT_PRICES or "price" in name for name in wording.names)

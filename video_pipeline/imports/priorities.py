@@ -18,9 +18,7 @@ _OWN_FIELDS: dict[str, Callable[[Product], object]] = {
     "regular_price": lambda product: product.price and float(product.price.regular),
     "on_sale": lambda product: product.price and product.price.amount < product.price.regular,
 }
-_NO_NUMBER = (
-    "this gives no number, so the product's clips are bought last; fill in its cells, with a point for decimals"
-)
+_NO_NUMBER = "the priority is not a number, so this product goes last; fill in its cells, with a point for decimals"
 
 
 def read_priorities(plan: Plan, catalog: Catalog, findings: list[Finding]) -> dict[str, float] | None:

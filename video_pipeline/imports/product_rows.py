@@ -63,6 +63,7 @@ class ProductRows:
 
         clip_ids, reused_clip_ids = self._add_clips(queue, new)
         self._hold_or_release_dormant_clips(queue, gained)
+        self._release_takes(queue, planned)
         job_ids = {key: job.id for key, job in stored.items()} | self._add_jobs(tx, new, clip_ids, ranks)
         self._revive(tx, revived, ranks)
         ended = self._end_spans(tx, [*dropped, *(stored[job.key] for job in restated)], stored.values())
@@ -125,6 +126,13 @@ class ProductRows:
             if clip.state in (State.READY, State.RETRY_WAIT):
                 queue.move(clip, State.NEEDS_ATTENTION, self._held_note, ErrorClass.REBUY_HELD)
         self._release(queue, [clip_id for request, clip_id in dormant.items() if not self._rebuying.holds(request)])
+
+    def _release_takes(self, queue: Queue, jobs: list[PlannedJob]) -> None:
+        """A kept clip's new take needs no renewal if the plan asks for that very request again."""
+        known = filter(None, (self._known_clips.get(job.request_hash) for job in jobs))
+        for clip in queue.load(Clip, {each.id for each in known if each.take > 1 and each.is_unbought}):
+            if clip.error_class == ErrorClass.AWAITS_RENEWAL:
+                queue.move(clip, State.READY, "the plan asks for it again")
 
     def _release(self, queue: Queue, clip_ids: list[int]) -> None:
         for clip in queue.load(Clip, clip_ids):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from sqlalchemy import URL, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
@@ -14,6 +15,9 @@ from video_pipeline.masking import MASK, masked_detail
 from video_pipeline.plan.model import Query
 
 _ROWS_AT_ONCE = 2000
+_READ_ONLY = {"sqlite": "PRAGMA query_only = ON"} | dict.fromkeys(
+    ("mysql", "mariadb"), "SET SESSION TRANSACTION READ ONLY"
+)
 # Shorter values, such as `1` or `on`, are settings, and masking them would garble the message.
 _SHORTEST_SECRET = 4
 
@@ -48,13 +52,23 @@ def _url_in(variable: str) -> URL:
         raise PipelineError(f"{variable} is not a URL; {advice}") from None
     if "@" in f"{url.host}{url.database}" and url.password:
         raise PipelineError(f"{variable} has an unclear host; in a password, write @ as %40.")
-    return url
+    if (
+        url.get_backend_name() == "sqlite"
+        and url.database
+        and "uri" not in url.query
+        and not Path(url.database).exists()
+    ):
+        raise PipelineError(f"{variable} names the SQLite file {url.database}, which does not exist; correct the path.")
+    return url.set(drivername="postgresql") if url.drivername == "postgres" else url
 
 
 def _lines(url: URL, query: str) -> Iterator[bytes]:
     """Nothing is committed. Without parameters, `%` and `:` in the query are plain characters."""
     options = {"no_parameters": True, "yield_per": _ROWS_AT_ONCE, "postgresql_readonly": True}
     with create_engine(url, poolclass=NullPool).connect() as connection:
+        # These would run a statement such as DROP at once, outside any transaction.
+        if read_only := _READ_ONLY.get(connection.dialect.name):
+            connection.exec_driver_sql(read_only)
         result = connection.execution_options(**options).exec_driver_sql(query)
         names = list(result.keys())
         if name := repeated_name(names):

@@ -39,7 +39,13 @@ def import_record(draft: Draft, report: ImportReport) -> dict[str, Any]:
         "fingerprint": draft.fingerprint,
         "prices_until": draft.prices_until,
         "corrects_import_id": report.corrects_import_id,
-        "summary": {"encoding": file.encoding, "platform": file.platform, "rows": file.rows, **totals},
+        "summary": {
+            "encoding": file.encoding,
+            "platform": file.platform,
+            "rows": file.rows,
+            "keeps_existing": draft.keeps_existing,
+            **totals,
+        },
     }
 
 

@@ -35,6 +35,8 @@ class Counts:
     clips: int = 0
     clips_to_buy: int = 0
     clips_held: int = 0
+    products_keeping: int = 0
+    """Of those that it changed."""
 
 
 @dataclass

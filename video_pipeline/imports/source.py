@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from urllib3 import make_headers
 
+from video_pipeline.catalog.files.limits import MAX_REPLY_BYTES
 from video_pipeline.catalog.pictures import direct_download
 from video_pipeline.catalog.reading import MAX_FILE_BYTES
 from video_pipeline.errors import PipelineError, StorageError
@@ -83,13 +84,22 @@ def read_source(pipeline: Pipeline, plan: Plan, location: Location) -> Source:
 
 
 def _from_shopify(pipeline: Pipeline, plan: Plan, name: str) -> Source:
+    if plan.delivers_to_shopify and name != shop_name(str(plan.source)):
+        raise PipelineError(
+            f"the plan delivers to the pages of {plan.source}, so it cannot read {name}; give that shop its own plan"
+        )
     with open_shop(name, pipeline.settings, pipeline.database.clock) as shop:
-        return Source(SHOPIFY_SCHEME + name, export_products(shop, plan, MAX_FILE_BYTES))
+        return Source(SHOPIFY_SCHEME + name, export_products(shop, plan, MAX_REPLY_BYTES))
 
 
 def read_file(pipeline: Pipeline, location: str) -> Source:
     """Reads one byte past the size limit at most, which the catalog's reader then refuses."""
     name = mask_source(location)
+    if "://" in location and not location.startswith((*_WEB, "s3://")):
+        raise PipelineError(
+            f"{name} is no file, https://, s3:// or shopify:// address. "
+            "For a database, write `source: {query: ..., url_from: VARIABLE}`."
+        )
     try:
         if location.startswith(_WEB):
             return Source(name, _from_web(pipeline, location))

@@ -27,22 +27,24 @@ def withdrawn_videos(draft: Draft, changes: Changes, before: Plan) -> Counter[Ca
     after = draft.plan
     edited = {name for name, template in before.templates.items() if after.templates.get(name) != template}
     for product in changes.products:
-        prices: dict[tuple[str, ...], str | None] = {
-            (j.recipe.name, j.recipe.variant, j.recipe.locale, j.aspect_ratio, j.recipe.cut): j.shown_price
-            for j in product.planned.jobs
+        prices = {
+            _place(
+                job.recipe.name, job.recipe.variant, job.recipe.locale, job.aspect_ratio, job.recipe.cut
+            ): job.shown_price
+            for job in product.planned.jobs
         }
         snapshots = {offer.snapshot_hash for offer in draft.offers.get(product.product_id, {}).values()}
         for wanted, video in _published(product, before):
             is_by_edit = video.template in edited and wanted.snapshot_in_force in snapshots
             if _listed_in(before, video) - _listed_in(after, video) or (before.destinations and not after.destinations):
                 causes[Cause.PLAN] += 1
-            elif _place(video) not in prices:
+            elif _place_of(video) not in prices:
                 causes[Cause.TEMPLATE if is_by_edit else Cause.PRODUCT] += 1
             elif _needs_approval(after, video):
                 causes[Cause.REVIEW] += 1
             elif _needs_judging(after, video):
                 causes[Cause.LIKENESS] += 1
-            elif not is_still_true(video.shown_price, prices[_place(video)]):
+            elif not is_still_true(video.shown_price, prices[_place_of(video)]):
                 causes[Cause.TEMPLATE if is_by_edit else Cause.PRICE] += 1
     return causes
 
@@ -50,17 +52,21 @@ def withdrawn_videos(draft: Draft, changes: Changes, before: Plan) -> Counter[Ca
 def _published(product: ProductChange, plan: Plan) -> Iterator[tuple[StoredJob, StoredJob]]:
     """Each wanted job with its own video, or else with the one that stands in for it."""
     complete = sorted(job for job in product.stored.values() if job.state == State.COMPLETE and not job.is_blocked)
-    latest = {_place(job): job for job in complete}
+    latest = {_place_of(job): job for job in complete}
     for wanted in product.in_force().values() if complete else ():
-        video = wanted if wanted in complete else latest.get(_place(wanted))
+        video = wanted if wanted in complete else latest.get(_place_of(wanted))
         if not (video and is_still_true(video.shown_price, wanted.shown_price)):
             continue
         if _listed_in(plan, video) and not _needs_approval(plan, video) and not _needs_judging(plan, video):
             yield wanted, video
 
 
-def _place(job: StoredJob) -> tuple[str, ...]:
-    return job.template, job.variant, job.locale, job.aspect_ratio, job.cut
+def _place_of(job: StoredJob) -> tuple[str, ...]:
+    return _place(job.template, job.variant, job.locale, job.aspect_ratio, job.cut)
+
+
+def _place(template: str, variant: str, locale: str, aspect_ratio: str, cut: str) -> tuple[str, ...]:
+    return (cut,) if cut == Cut.PAGE else (template, variant, locale, aspect_ratio)
 
 
 def _listed_in(plan: Plan, video: StoredJob) -> set[str]:

@@ -46,12 +46,17 @@ def send_alerts(pipeline: Pipeline) -> int:
     return len(current.keys() ^ told.keys())
 
 
+def send_alerts_or_warn(pipeline: Pipeline) -> None:
+    """For callers with other work to do, which a broken webhook must not stop."""
+    try:
+        send_alerts(pipeline)
+    except PipelineError as error:
+        log.warning("%s", error)
+
+
 def watching_for_troubles(pipeline: Pipeline) -> AbstractContextManager[None]:
     def look() -> float:
-        try:
-            send_alerts(pipeline)
-        except PipelineError as error:
-            log.warning("%s", error)
+        send_alerts_or_warn(pipeline)
         return _LOOK_SECONDS
 
     return repeating(look, at_once=False)

@@ -15,6 +15,7 @@ from video_pipeline.queue.records import Clip
 from video_pipeline.queue.states import State
 from video_pipeline.queue.turn import Queue, in_short_turns
 from video_pipeline.reports.holds import Hold, holds_of
+from video_pipeline.words import counted
 
 _CLIPS_PER_TURN = 1000
 
@@ -30,7 +31,8 @@ class Confirmed:
         if not self.hold:
             return "Nothing is held."
         if self.report and self.hold.clip_ids:
-            done = f"Products keep their clips, by import {self.report.import_id}. `renew` gives them new ones."
+            keeping = counted(self.report.counts.products_keeping, "product")
+            done = f"{keeping} kept earlier clips, by import {self.report.import_id}."
         elif self.report:
             done = f"Confirmed {self.hold}, which is {self.report.status} as import {self.report.import_id}."
         else:
@@ -47,7 +49,8 @@ def confirm(pipeline: Pipeline, actor: str, catalog: str | None, *, keep_existin
         raise PipelineError(f"several catalogs have a hold, so name one: {'; '.join(map(str, holds))}")
     if not holds:
         return Confirmed(None, None, [])
-    hold, report = holds[0], None
+    # Only a real import can keep anything, so its hold goes first then.
+    hold, report = min(holds, key=lambda each: keep_existing and each.record.is_trial), None
     if keep_existing and hold.record.is_trial:
         raise PipelineError(f"the hold is on {hold}, which publishes nothing; use --keep-existing with the real import")
     if hold.clip_ids and not keep_existing:
@@ -67,5 +70,5 @@ def _release(queue: Queue, clip_ids: list[int]) -> None:
 def _import_again(pipeline: Pipeline, actor: str, record: ImportRow, *, keep_existing: bool) -> ImportReport:
     with withdrawing(pipeline), storing_objects(pipeline):
         draft = draft_again(pipeline, record)
-        draft.keeps_existing = keep_existing
+        draft.keeps_existing = keep_existing or record.summary.get("keeps_existing", False)
         return import_draft(pipeline, draft, actor, confirmed=True)

@@ -48,15 +48,18 @@ def move_ledger(settings: Settings, actor: str, url: str) -> Moved:
     try:
         _require_movable(source)
         moved_to = schema.moved_to(source)
-        if moved_to not in (None, str(target)):
-            raise PipelineError(f"this ledger has gone to {moved_to}; a second copy would buy every clip again")
+        if moved_to not in (None, _place_of(target)):
+            raise PipelineError(
+                f"this ledger has gone to {moved_to}; a second copy would buy every clip again. "
+                "Name that database, made anew if it was lost"
+            )
         if schema.revision_of(target):
             if not (moved_to and _ledger_id(source) == _ledger_id(target)):
                 raise PipelineError(f"the database at {target} holds a ledger already; name an empty one")
-            return Moved(str(target), None)
+            return Moved(_place_of(target), None)
         if not moved_to:
-            _close(settings, actor, str(target))
-        return Moved(str(target), _copy_or_reopen(source, target))
+            _close(settings, actor, _place_of(target))
+        return Moved(_place_of(target), _copy_or_reopen(source, target))
     finally:
         source.close()
         target.close()
@@ -111,3 +114,9 @@ def _copy_or_reopen(source: Database, target: Database) -> int:
 def _ledger_id(database: Database) -> str:
     with database.read() as tx:
         return str(tx.scalar(select(tables.ledger.c.id)))
+
+
+def _place_of(database: Database) -> str:
+    """Without the login, so that the same database is known however its URL is written."""
+    url = database.url
+    return f"postgresql://{url.host or url.query.get('host', '')}:{url.port or 5432}/{url.database}"

@@ -58,7 +58,7 @@ def _import_again(pipeline: Pipeline, actor: str, in_force: ImportRow, renewing:
         report = import_draft(pipeline, draft, actor)
     if report.status != ImportStatus.ACCEPTED:
         raise PipelineError(
-            f"nothing of {in_force.catalog} was renewed, as import {report.import_id} stands in the way; "
+            f"nothing of {in_force.catalog} was renewed, as import {report.import_id} was not accepted; "
             f"`video-pipeline show --import {report.import_id}` says why"
         )
     return report

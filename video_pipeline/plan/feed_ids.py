@@ -10,9 +10,8 @@ CHANNEL_APPS: dict[str, dict[Platform, str]] = {
     "woocommerce": {"google": "gla_{variant_id}", "meta": "{variant_id}", "tiktok": "{sku}"},
 }
 HOW_TO_CHOOSE = (
-    "set this feed's `id` to `channel_app` if the shop's own app fills the platform's catalog, as that app does not "
-    "list items by SKU; to `sku` if that catalog's ids are your SKUs; or to a pattern. `check --match FILE` compares "
-    "the ids with the platform's export"
+    "set this feed's `id`. Use `channel_app` if the shop's own app fills the platform's catalog, `sku` if that "
+    "catalog lists your SKUs, or else a pattern. `check --match FILE` compares the ids with the platform's export"
 )
 
 

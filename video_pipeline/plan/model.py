@@ -1,4 +1,4 @@
-"""Every key that a plan may hold. docs/plan.md describes them, and a test keeps the two in step."""
+"""Every key that a plan may hold. docs/reference/plan.md describes them, and a test keeps the two in step."""
 
 from decimal import Decimal
 from typing import Annotated, Literal, Self

@@ -28,6 +28,15 @@ def latest_import(tx: Transaction, catalog: str, *, is_trial: bool = False) -> I
     return _latest(tx, catalog, IS_FINISHED, _imports.is_trial == is_trial)
 
 
+def latest_reading(tx: Transaction, catalog: str) -> ImportRow | None:
+    """Unlike `latest_import`, it passes over an older file that `renew` has imported again."""
+    real = select(tables.catalog_import).where(_imports.catalog == catalog, IS_FINISHED, ~_imports.is_trial)
+    # A reading from the future means that the clock was set back.
+    real = real.order_by(_imports.read_at > tx.now, _imports.read_at.desc(), _imports.id.desc())
+    row: ImportRow | None = tx.execute(real.limit(1)).first()
+    return row
+
+
 def latest_whole_reading(tx: Transaction, catalog: str) -> ImportRow | None:
     """The import in force, or a held one that came after it."""
     return _latest(tx, catalog, IS_FINISHED, ~_imports.is_trial, _imports.status != ImportStatus.REJECTED)

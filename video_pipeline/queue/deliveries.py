@@ -3,7 +3,7 @@
 waiting -> sending -> processing -> shown -> removing -> removed
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
@@ -35,6 +35,8 @@ class DeliveryState(StrEnum):
     SHOWN = "shown"
     REMOVING = "removing"
     REMOVED = "removed"
+    ABANDONED = "abandoned"
+    """Left in a shop that the plan no longer names, and that cannot be reached."""
 
 
 UNDER_WAY = (DeliveryState.WAITING, DeliveryState.SENDING, DeliveryState.PROCESSING)
@@ -68,7 +70,7 @@ def move(
     queue: Queue, delivery: Delivery, to: DeliveryState, note: str | None = None, **values: Any
 ) -> Delivery | None:
     """Returns it as it is now, or None if another process has moved it since it was read."""
-    values = {"due_at": None if to in (DeliveryState.SHOWN, DeliveryState.REMOVED) else queue.now} | values
+    values = {"due_at": queue.now if to in (*UNDER_WAY, DeliveryState.REMOVING) else None} | values
     change = table.update().filter_by(id=delivery.id, state=delivery.state)
     moved: Delivery | None = queue.tx.execute(
         change.values(state=to, state_since=queue.now, note=note, **values).returning(table)
@@ -94,17 +96,20 @@ def record_file(queue: Queue, delivery: Delivery, file_id: str) -> None:
         move(queue, now, DeliveryState.REMOVING, now.note, file_id=file_id)
 
 
-def show_alone(queue: Queue, delivery: Delivery, ours_on_page: Mapping[str, str]) -> None:
-    """It is on its page, so our other videos there go, even any that a restored ledger has forgotten."""
-    if not move(queue, delivery, DeliveryState.SHOWN):
-        return
-    known = of_same_page(queue.tx, delivery)
-    for other in known:
-        if other.state == DeliveryState.SHOWN and other.id != delivery.id:
-            end(queue, other, "a newer video replaced it")
-    for file_id in ours_on_page.keys() - {each.file_id for each in known}:
-        forgotten = {"file_id": file_id, "filename": ours_on_page[file_id], "note": "the ledger had forgotten it"}
-        _add_like(queue, delivery, DeliveryState.REMOVING, queue.now, **forgotten)
+def about_to_show(queue: Queue, delivery: Delivery) -> None:
+    queue.tx.execute(table.update().filter_by(id=delivery.id).values(may_be_shown=True))
+
+
+def show_alone(queue: Queue, delivery: Delivery) -> None:
+    if move(queue, delivery, DeliveryState.SHOWN):
+        for other in of_same_page(queue.tx, delivery):
+            if other.state == DeliveryState.SHOWN and other.id != delivery.id:
+                end(queue, other, "a newer video replaced it")
+
+
+def add_removal(queue: Queue, beside: Delivery, file_id: str, filename: str) -> None:
+    forgotten = {"file_id": file_id, "filename": filename, "may_be_shown": True, "note": "the ledger had forgotten it"}
+    _add_like(queue, beside, DeliveryState.REMOVING, queue.now, **forgotten)
 
 
 def end(queue: Queue, delivery: Delivery, why: str) -> None:
@@ -124,14 +129,19 @@ def fail(queue: Queue, delivery: Delivery, reason: str, *, may_have_file: bool) 
         _add_like(queue, delivery, DeliveryState.WAITING, queue.now + timedelta(hours=hours), note=reason)
 
 
-def note_trouble(queue: Queue, shop: str, reason: str, wait: timedelta) -> None:
-    """With a wait, it is a limit on uploads. Without, it is an error."""
-    trouble = {"shop": shop, "is_error": not wait, "reason": masked_detail(reason), "until": queue.now + wait}
-    put(queue.tx, shop_trouble, [trouble])
+def note_limit(queue: Queue, shop: str, reason: str, until: datetime) -> None:
+    put(queue.tx, shop_trouble, [{"shop": shop, "is_error": False, "reason": masked_detail(reason), "until": until}])
 
 
-def forget_past_trouble(queue: Queue, shop: str) -> None:
-    queue.tx.execute(shop_trouble.delete().where(shop_trouble.c.shop == shop, shop_trouble.c.until <= queue.now))
+def note_error(queue: Queue, shop: str, error: Exception | None) -> None:
+    """With None, the last calls went through."""
+    queue.tx.execute(shop_trouble.delete().filter_by(shop=shop, is_error=True))
+    if error:
+        put(
+            queue.tx,
+            shop_trouble,
+            [{"shop": shop, "is_error": True, "reason": masked_detail(error), "until": queue.now}],
+        )
 
 
 def _add_like(queue: Queue, model: Delivery, state: DeliveryState, due_at: datetime, **values: Any) -> None:

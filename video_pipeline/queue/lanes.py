@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from video_pipeline.db import tables
 from video_pipeline.db.database import Transaction
-from video_pipeline.plan.model import Fallback, Plan, ProviderOptions
+from video_pipeline.plan.model import Budget, Fallback, Plan, ProviderOptions
 from video_pipeline.providers.registry import why_unavailable
 from video_pipeline.queue.catalogs import IS_CURRENT, plan_of
 from video_pipeline.queue.records import Attempt
@@ -67,20 +67,23 @@ class Lanes:
 
     def refresh(self, tx: Transaction) -> None:
         self._every, latest = [], dict[str, int]()
-        for current in tx.execute(_CURRENT).all():
+        currents = tx.execute(_CURRENT).all()
+        in_force_ids = {each.catalog: each.id for each in currents if each.role == Role.IN_FORCE}
+        for current in currents:
+            newest_id = max(current.id, in_force_ids.get(current.catalog, 0))
             of_import = partial(
                 Lane,
                 catalog=current.catalog,
                 import_id=current.id,
                 role=current.role,
                 after_import_id=0 if current.role == Role.IN_FORCE else latest.get(current.catalog, 0),
-                plan=self._plan(tx, current.id),
+                plan=_with_budget_of(self._plan(tx, current.id), self._plan(tx, newest_id)),
                 has_pending_terms=current.has_pending_terms,
                 fallbacks=_FALLBACKS.validate_python(current.fallbacks or {}),
             )
             self._every += (of_import(provider=name, account=account) for name, account in current.accounts.items())
             latest[current.catalog] = current.id
-        # An earlier preparation's clips travel in the lanes of the import in force, under its newer budget.
+        # An earlier preparation's clips travel in the lanes of the import in force, where that has one.
         in_force = {(lane.catalog, lane.provider): lane.import_id for lane in self._every if lane.role == Role.IN_FORCE}
         self.all = [lane for lane in self._every if lane.import_id >= in_force.get((lane.catalog, lane.provider), 0)]
 
@@ -116,3 +119,8 @@ class Lanes:
         if import_id not in self._plans:
             self._plans[import_id] = plan_of(tx.execute(select(tables.catalog_import).filter_by(id=import_id)).one())
         return self._plans[import_id]
+
+
+def _with_budget_of(plan: Plan, newest: Plan) -> Plan:
+    """A preparation outlasts later imports, and must obey a budget that one of them has lowered."""
+    return plan if newest is plan or newest.budget == Budget() else plan.model_copy(update={"budget": newest.budget})

@@ -15,7 +15,7 @@ from video_pipeline.queue.states import Role, State
 from video_pipeline.queue.turn import Queue
 from video_pipeline.queue.wanted import IS_WANTED, is_wanted
 
-_WAS_KEPT = "the clip was kept from an earlier plan, so the next import orders its new take by today's"
+_WAS_KEPT = "the clip was kept from an earlier plan; the next import orders its new take with the current one"
 _job, _clip, _product = tables.video_job.c, tables.clip.c, tables.import_product.c
 _INHERITED = (
     *("request_hash", "provider", "request", "is_generated"),
@@ -34,7 +34,7 @@ def add_take(queue: Queue, rejected: Clip) -> None:
         "state": State.READY,
         "state_since": queue.now,
     }
-    if _is_kept(queue.tx, rejected):
+    if _is_only_kept(queue.tx, rejected):
         take |= {"state": State.NEEDS_ATTENTION, "error_class": ErrorClass.AWAITS_RENEWAL, "note": _WAS_KEPT}
     queue.tx.execute(tables.clip.insert(), take | {name: getattr(rejected, name) for name in _INHERITED})
     queue.tx.execute(tables.video_job.update().filter_by(clip_id=rejected.id).values(clip_id=clip_id))
@@ -47,12 +47,14 @@ def catalogs_awaiting_renewal(tx: Transaction) -> list[str]:
     return tx.scalars(select(_job.catalog).where(_job.clip_id == _clip.id, *parked, IS_WANTED).distinct())
 
 
-def _is_kept(tx: Transaction, clip: Clip) -> bool:
+def _is_only_kept(tx: Transaction, clip: Clip) -> bool:
+    """Whether products keep it, and no plan in force asks for it."""
     of_its_products = select(_product.kept).where(
         _job.clip_id == clip.id,
+        IS_WANTED,
         _product.catalog == unindexed(_job.catalog),
         _product.product_id == _job.product_id,
-        _product.kept.is_not(None),
         is_wanted(tables.import_product, Role.IN_FORCE),
     )
-    return any(clip.request_hash in kept.values() for kept in tx.scalars(of_its_products))
+    keeps = [clip.request_hash in (kept or {}).values() for kept in tx.scalars(of_its_products)]
+    return bool(keeps) and all(keeps)

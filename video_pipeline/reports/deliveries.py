@@ -29,7 +29,7 @@ class ShopStatus:
     failures: dict[str, str]
     """A few of their reasons, each with one product."""
     trouble: str | None
-    """What stopped the last calls."""
+    """What stopped the last calls, or a removal."""
     limit: str | None
     """Why uploads wait."""
 
@@ -63,10 +63,9 @@ class DeliveryOfJob:
 
 
 def shop_statuses(tx: Transaction, catalog: str) -> list[ShopStatus]:
-    # One that was given up while its reply was lost is on no page.
-    is_counted = _delivery.state.in_(LIVE) | (_delivery.state == DeliveryState.REMOVING) & _delivery.file_id.is_not(
-        None
-    )
+    # A removal without a file is of one whose reply was lost, which is on no page.
+    is_to_remove = (_delivery.state == DeliveryState.REMOVING) & _delivery.file_id.is_not(None)
+    is_counted = _delivery.state.in_(LIVE) | is_to_remove
     groups = select(_delivery.shop, _delivery.state, func.count()).where(_delivery.catalog == catalog, is_counted)
     counts: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for shop, state, count in tx.execute(groups.group_by(_delivery.shop, _delivery.state)):
@@ -98,6 +97,17 @@ def _shop_status(tx: Transaction, catalog: str, shop: str, counts: dict[str, int
     )
     failures = tx.execute(by_reason.where(_delivery.note.is_not(None)).group_by(_delivery.note)).all()
     failures.sort(key=lambda group: -group[2])
+    postponed = _delivery.due_at > _delivery.state_since
+    kept = deliveries.find(
+        tx,
+        _delivery.catalog == catalog,
+        _delivery.shop == shop,
+        _delivery.state == DeliveryState.REMOVING,
+        _delivery.may_be_shown,
+        postponed,
+        most=1,
+    )
+    refusal = next((f"{shop} still shows the video of {each.product_id}: {each.note}" for each in kept), None)
     past_trouble = select(shop_trouble.c.reason).where(shop_trouble.c.shop == shop, shop_trouble.c.is_error)
     under_way = sum(counts[state] for state in UNDER_WAY)
     has_work = under_way or counts[DeliveryState.REMOVING]
@@ -108,6 +118,6 @@ def _shop_status(tx: Transaction, catalog: str, shop: str, counts: dict[str, int
         to_remove=counts[DeliveryState.REMOVING],
         failing=sum(count for _, _, count in failures),
         failures={reason: product_id for reason, product_id, _ in failures[:_FAILURES_SHOWN]},
-        trouble=tx.scalar(past_trouble) if has_work else None,
+        trouble=(tx.scalar(past_trouble) or refusal) if has_work else None,
         limit=why_uploads_wait(tx, catalog, shop) if counts[DeliveryState.WAITING] else None,
     )

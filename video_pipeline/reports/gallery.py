@@ -167,10 +167,12 @@ def _stand_ins(tx: Transaction, unfinished: list[Row[Any]]) -> dict[str, dict[Cr
     for catalog in {job.catalog for job in unfinished}:
         if in_force := import_in(tx, catalog, Role.IN_FORCE):
             listed = list_videos(tx, in_force, plan_of(in_force), [job.id for job in unfinished])
-            found[catalog] = {video.creative: video for video in listed.videos if video.is_stand_in}
+            found[catalog] = {
+                video.creative.place: video for video in (*listed.videos, *listed.page_cuts) if video.is_stand_in
+            }
     return found
 
 
 def _tile(job: Row[Any], stand_ins: Mapping[Creative, Video]) -> Tile:
     creative = Creative(*job[: len(Creative._fields)])
-    return Tile(job.key, creative, stage_of(job.state), job.sha256, job.shown_price, stand_ins.get(creative))
+    return Tile(job.key, creative, stage_of(job.state), job.sha256, job.shown_price, stand_ins.get(creative.place))

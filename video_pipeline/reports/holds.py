@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from video_pipeline.db.database import Transaction
 from video_pipeline.queue.catalogs import ImportRow, held_import, import_in
-from video_pipeline.queue.states import Role
+from video_pipeline.queue.states import CURRENT_ROLES, Role
 from video_pipeline.spending.holds import Purchase, held_clips
 
 
@@ -26,16 +26,15 @@ class Hold:
 def holds_of(tx: Transaction, catalog: str) -> list[Hold]:
     """In the order in which `confirm` releases them."""
     holds = [Hold(held, [], _purchase_of(held))] if (held := held_import(tx, catalog)) else []
+    current = (import_in(tx, catalog, role) for role in CURRENT_ROLES)
     prepared: dict[int, Decimal | None] = {}
-    for role in (Role.TRIAL, Role.PREPARED, Role.IN_FORCE):
-        current = import_in(tx, catalog, role)
-        # A later import in force wants what is prepared too, but confirming it must not buy that.
-        estimates = (
-            {each: usd for each, usd in held_clips(tx, current).items() if each not in prepared} if current else {}
-        )
-        prepared = estimates if role == Role.PREPARED else prepared
-        if current and estimates:
-            holds.append(Hold(current, sorted(estimates), Purchase.of(estimates.values())))
+    for record in sorted(filter(None, current), key=lambda each: each.id):
+        # A later import wants what is prepared too, but confirming it must not buy that.
+        estimates = {each: usd for each, usd in held_clips(tx, record).items() if each not in prepared}
+        if record.role == Role.PREPARED:
+            prepared = estimates
+        if estimates:
+            holds.append(Hold(record, sorted(estimates), Purchase.of(estimates.values())))
     return sorted(holds, key=lambda hold: -hold.record.id)
 
 

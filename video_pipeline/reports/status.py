@@ -16,7 +16,14 @@ from video_pipeline.plan.feed_ids import unchosen_feeds
 from video_pipeline.plan.model import Budget
 from video_pipeline.providers.contract import ErrorClass
 from video_pipeline.queue.blocks import Block, all_blocks
-from video_pipeline.queue.catalogs import IS_FINISHED, import_in, latest_import, newest_current_ids, plan_of
+from video_pipeline.queue.catalogs import (
+    IS_FINISHED,
+    import_in,
+    latest_import,
+    latest_reading,
+    newest_current_ids,
+    plan_of,
+)
 from video_pipeline.queue.lanes import Lanes
 from video_pipeline.queue.leases import EXPIRED_LEASES
 from video_pipeline.queue.states import AWAITING_PERSON, CLIP_MOVES, COPY_STATES, JOB_MOVES, ImportStatus, Role, State
@@ -197,13 +204,13 @@ def _mean_seconds_in_state(tx: Transaction) -> dict[str, float]:
 
 
 def _catalog_status(tx: Transaction, lanes: Lanes, name: str) -> CatalogStatus | None:
-    latest = latest_import(tx, name) or latest_import(tx, name, is_trial=True)
+    latest = latest_reading(tx, name) or latest_import(tx, name, is_trial=True)
     if latest is None:
         return None
     current = import_in(tx, name, Role.IN_FORCE)
     own_lanes = [lane for lane in lanes.all if lane.catalog == name]
     spent, budget = Allowance.read(tx).spent[name], own_lanes[0].plan.budget if own_lanes else Budget()
-    waits = [wait.reason for lane in own_lanes if (wait := budget_wait(tx, lane))]
+    waits = [wait.reason for lane in own_lanes if (wait := budget_wait(tx, lanes, lane))]
     return CatalogStatus(
         name=name,
         import_id=current and current.id,

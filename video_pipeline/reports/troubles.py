@@ -1,7 +1,7 @@
 """When a person is needed. `status --check`, the metrics, the webhook and Dagster's check all go by these rules."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from zoneinfo import ZoneInfo
@@ -10,18 +10,19 @@ from croniter import CroniterError, croniter
 from sqlalchemy import func, select
 
 from video_pipeline.db import tables
+from video_pipeline.db.bulk import unindexed
 from video_pipeline.db.database import Transaction
-from video_pipeline.db.tables import alert
-from video_pipeline.delivery.freshness import staleness, was_exported
+from video_pipeline.delivery.freshness import RESTED, staleness, was_exported
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.plan.model import Plan
 from video_pipeline.providers.contract import ErrorClass
 from video_pipeline.queue.catalogs import IS_FINISHED, import_in, newest_current_ids, plan_of
 from video_pipeline.queue.lanes import Lanes
 from video_pipeline.queue.states import ImportStatus, Role, State
+from video_pipeline.queue.wanted import active_in
 from video_pipeline.reports.status import Status, queue_status
 from video_pipeline.reports.waits import Cause, Waits
-from video_pipeline.spending.forecast import has_work
+from video_pipeline.spending.forecast import UNDER_WAY, has_work
 from video_pipeline.spending.pauses import Pauses
 from video_pipeline.words import counted
 
@@ -32,7 +33,7 @@ _LATE_IMPORT = timedelta(hours=3)
 _LATE_WITHDRAWAL = timedelta(minutes=15)
 # New videos may wait for a daily export.
 _LATE_EXPORT = timedelta(hours=26)
-_imports = tables.catalog_import.c
+_imports, _job, _clip = tables.catalog_import.c, tables.video_job.c, tables.clip.c
 
 
 class Kind(StrEnum):
@@ -76,8 +77,8 @@ def _in_the_ledger(tx: Transaction, catalog: str) -> Iterator[Trouble]:
     status = queue_status(tx, catalog)
     yield from _awaiting_a_person(catalog, status)
     yield from _stopped_buying(tx, catalog)
-    if catalog in newest_current_ids(tx) and (since := _without_a_worker_since(tx, catalog, status)):
-        message = f"no worker has run since {_minute(since)}, and jobs wait. Start Dagster or `video-pipeline work`."
+    if catalog in newest_current_ids(tx) and _lacks_a_worker(tx, catalog):
+        message = "jobs wait, and no worker has run for 15 minutes. Start Dagster or `video-pipeline work`."
         yield Trouble(catalog, Kind.NO_WORKER, "", message)
     in_force = import_in(tx, catalog, Role.IN_FORCE)
     if in_force and in_force.summary["products_valid"] and (due := _missed_import(tx, plan_of(in_force))):
@@ -110,22 +111,25 @@ def _stopped_buying(tx: Transaction, catalog: str) -> Iterator[Trouble]:
             yield Trouble(catalog, Kind.CANNOT_BUY, wait.cause, wait.reason)
 
 
-def _without_a_worker_since(tx: Transaction, catalog: str, status: Status) -> datetime | None:
+def _lacks_a_worker(tx: Transaction, catalog: str) -> bool:
     """Dagster starts a worker only when there is work, so silence alone is no trouble."""
-    seen_at: datetime | None = tx.scalar(select(tables.ledger.c.worker_seen_at))
-    if seen_at and tx.now - seen_at < _WORKER_SILENCE:
-        return None
-    if not (State.CAPTIONING in status.jobs or has_work(tx, Lanes(tx), catalog)):
-        return None
-    # The work may have only just appeared: by an import, by a person's action, or with a new day's budget.
-    history = tables.history.c
-    imported_at: datetime = tx.scalar(select(func.max(_imports.imported_at)).filter_by(catalog=catalog))
-    acted_at = tx.scalar(select(history.at).order_by(history.id.desc()).limit(1))
-    midnight = tx.now.replace(hour=0, minute=0, second=0, microsecond=0)
-    may_be_new = tx.now - max(imported_at, acted_at or midnight, midnight) < _WORKER_SILENCE
-    # If it was told already, it must not seem to end each midnight.
-    was_told = tx.scalar(select(alert.c.trouble).filter_by(trouble=f"{catalog} {Kind.NO_WORKER}"))
-    return None if may_be_new and not was_told else seen_at or imported_at
+    a_while_ago, seen, history = tx.now - _WORKER_SILENCE, tables.worker_seen.c, tables.history.c
+    if tx.scalar(select(seen.at).where(seen.catalog.in_(("", catalog)), seen.at > a_while_ago).limit(1)):
+        return False
+    # A pause may have only just ended, or a new day's budget begun.
+    latest = tx.execute(select(history.at, history.clip_id).order_by(history.id.desc()).limit(1)).first()
+    if latest and latest.clip_id is None and latest.at > a_while_ago:
+        return False
+    could_work = all(has_work(each, Lanes(tx), catalog) for each in (tx, replace(tx, now=a_while_ago)))
+    import_id = newest_current_ids(tx)[catalog]
+    renders = select(_job.id).where(active_in(catalog, import_id, State.CAPTIONING), _job.state_since < a_while_ago)
+    clips = select(_job.id).where(
+        active_in(catalog, import_id, State.AWAITING_CLIP),
+        _clip.id == _job.clip_id,
+        unindexed(_clip.state).in_((State.READY, *UNDER_WAY)),
+        _clip.state_since < a_while_ago,
+    )
+    return bool(tx.scalar(select(renders.exists())) or (could_work and tx.scalar(select(clips.exists()))))
 
 
 def _missed_import(tx: Transaction, plan: Plan) -> datetime | None:
@@ -149,7 +153,7 @@ def _stale_feed(pipeline: Pipeline, catalog: str, now: datetime) -> Trouble | No
         return None
     for only_urgent, patience in ((True, _LATE_WITHDRAWAL if is_published else _LATE_EXPORT), (False, _LATE_EXPORT)):
         stale = staleness(pipeline, catalog, only_urgent=only_urgent)
-        if stale and now - stale.since > patience:
+        if stale and stale.reason != RESTED and now - stale.since > patience:
             message = (
                 f"its feeds are out of date since {_minute(stale.since)}: {stale.reason}. Run `video-pipeline export`."
             )

@@ -10,6 +10,7 @@ from video_pipeline.queue.lanes import Lane, Lanes
 from video_pipeline.spending.budget import Allowance, Cap
 from video_pipeline.spending.forecast import PATIENCE
 from video_pipeline.spending.pauses import Pause, Pauses
+from video_pipeline.spending.routes import Route, open_routes
 from video_pipeline.spending.scope import Scope
 from video_pipeline.words import counted
 
@@ -53,14 +54,16 @@ class Waits:
         return list({wait.reason: wait for each, wait in self._found if provider in (None, each)}.values())
 
 
-def budget_wait(tx: Transaction, lane: Lane) -> Wait | None:
-    """If the lane's next clip is not bought for want of money."""
-    head = tx.execute(*Scope().next_clips(lane, 1)).first()
+def budget_wait(tx: Transaction, lanes: Lanes, lane: Lane) -> Wait | None:
+    """If the lane's next clip is not bought for want of money, on the last route that is open to it."""
+    routes = [route for route in open_routes(tx, lanes, Pauses(tx)) if route.lane is lane] or [Route(lane, lane)]
+    heads = ((route, tx.execute(*Scope().next_clips(lane, 1, route.only)).first()) for route in reversed(routes))
+    prices = [route.price(head.estimate_usd) for route, head in heads if head]
     allowance = Allowance.read(tx)
-    if not (head and (cap := allowance.cap_against(lane.plan, head.estimate_usd))):
+    if not (prices and (cap := allowance.cap_against(lane.plan, prices[0]))):
         return None
-    if cap == Cap.ALL_CATALOGS and head.estimate_usd is None:
-        cure = "state `usd_per_clip` in the template, and import again"
+    if cap == Cap.ALL_CATALOGS and prices[0] is None:
+        cure = "state `usd_per_clip` in the template or its fallback, and import again"
         return Wait(Cause.NO_PRICE, f"The cap over all catalogs allows no clip of unknown price: {cure}.")
     spent = allowance.spent[lane.catalog]
     used = {
@@ -75,7 +78,7 @@ def _waits_of(tx: Transaction, lanes: Lanes, pauses: Pauses, lane: Lane) -> list
     waits = [_wait_for(tx, pause) for pause in pauses.all if pause.covers(lane)]
     if problem := lanes.adapter_problem(lane.provider):
         waits.append(Wait(Cause.NO_ADAPTER, f"{lane.provider} cannot be used: {problem}."))
-    return [wait for wait in (*waits, budget_wait(tx, lane)) if wait]
+    return [wait for wait in (*waits, budget_wait(tx, lanes, lane)) if wait]
 
 
 def _wait_for(tx: Transaction, pause: Pause) -> Wait | None:

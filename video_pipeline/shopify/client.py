@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
+from threading import Lock
 from typing import Any
 from urllib.parse import urlencode
 
@@ -64,7 +65,7 @@ class Shop:
         self._base_url = base_url or f"https://{name}.myshopify.com"
         self._token, self._client_id, self._client_secret = map(_variable, (_TOKEN, _CLIENT_ID, _CLIENT_SECRET))
         self._can_renew = bool(self._client_id and self._client_secret)
-        self._renew_at = 0.0
+        self._renew_at, self._renewing = 0.0, Lock()
         if not (self._token or self._can_renew):
             raise ShopifyError(f"to reach {name}, set {_CLIENT_ID} and {_CLIENT_SECRET}, or {_TOKEN}.")
         register_secret(self._token)
@@ -95,9 +96,10 @@ class Shop:
         return ShopifyError(f"Shopify, for {self.name}: {masked_detail(cause).rstrip('.')}. {next_step}.")
 
     def _call_once(self, document: str, variables: Mapping[str, object]) -> Any:
-        is_new_token = self._can_renew and self.clock.seconds() >= self._renew_at
-        if is_new_token:
-            self._renew_token()
+        with self._renewing:
+            is_new_token = self._can_renew and self.clock.seconds() >= self._renew_at
+            if is_new_token:
+                self._renew_token()
         body = json.dumps({"query": document, "variables": variables}).encode()
         headers = {"Content-Type": "application/json", "X-Shopify-Access-Token": self._token}
         status, reply = self._post(f"/admin/api/{API_VERSION}/graphql.json", body, headers)

@@ -81,7 +81,10 @@ def _completed(shop: Shop, operation_id: str, deadline: float) -> Any:
         shop.clock.sleep(pause)
         pause = min(1.5 * pause, _LONGEST_PAUSE_SECONDS)
     if operation["errorCode"] == "ACCESS_DENIED":
-        raise shop.error("the bulk query was denied access", "Give the app `read_products` and `read_translations`")
+        raise shop.error(
+            "the bulk query was denied access",
+            "Give the app `read_products`, `read_publications` and `read_translations`",
+        )
     if operation["status"] != "COMPLETED":
         cause = " ".join(filter(None, (operation["status"], operation["errorCode"])))
         raise shop.error(f"the bulk query ended as {cause}, so nothing was imported", "Import it again")

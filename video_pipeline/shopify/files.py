@@ -17,13 +17,14 @@ _CREATE = """mutation ($files: [FileCreateInput!]!) {
   fileCreate(files: $files) { files { id } userErrors { code message } }
 }"""
 _SEARCH = "query ($query: String!) { files(first: 10, query: $query) { nodes { id ... on Video { filename } } } }"
-_STATUS = "query ($id: ID!) { node(id: $id) { id ... on Video { fileStatus fileErrors { message } } } }"
+_STATUS = "query ($id: ID!) { node(id: $id) { id ... on Video { fileStatus fileErrors { code message } } } }"
 _ATTACH = "mutation ($files: [FileUpdateInput!]!) { fileUpdate(files: $files) { userErrors { code message } } }"
 _MEDIA = "query ($id: ID!) { product(id: $id) { media(first: 250) { nodes { id ... on Video { filename } } } } }"
 _DELETE = "mutation ($ids: [ID!]!) { fileDelete(fileIds: $ids) { userErrors { code message } } }"
 _UPLOAD_SECONDS = 600
 _BUSY = ("FILE_LOCKED", "NON_READY_STATE")
 _OF_WHOLE_SHOP = (
+    "FILE_STORAGE_LIMIT_EXCEEDED",
     "NON_IMAGE_MEDIA_PER_SHOP_LIMIT_EXCEEDED",
     "UNACCEPTABLE_TRIAL_ASSET",
     "UNACCEPTABLE_UNVERIFIED_TRIAL_ASSET",
@@ -81,7 +82,7 @@ class Files:
         if not file:
             return Refusal("the file was deleted in the shop")
         if file["fileStatus"] == "FAILED":
-            return Refusal("; ".join(error["message"] for error in file["fileErrors"]) or "it could not be processed")
+            return _refusal_in({"userErrors": file["fileErrors"]}) or Refusal("it could not be processed")
         return None if file["fileStatus"] == "READY" else Busy()
 
     def attach(self, file_id: str, product_number: str) -> Busy | Refusal | None:

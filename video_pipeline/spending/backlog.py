@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from math import ceil
 
 from video_pipeline.db.database import Transaction
 from video_pipeline.money import dollars
@@ -14,6 +15,7 @@ from video_pipeline.spending.queued import queued_purchase
 from video_pipeline.words import counted
 
 _LONGEST_FORECAST_DAYS = 3660
+_ROUNDING = Decimal("0.000001")
 _OTHERS = "the other catalogs"
 
 
@@ -42,27 +44,29 @@ def backlog_of(tx: Transaction, plan: Plan, purchase: Purchase) -> Backlog:
     others = Decimal(0)
     if allowance.usd_per_month is not None:
         others += sum(queued_purchase(tx, name).known_usd for name in newest_current_ids(tx) if name != plan.catalog)
-    left = purchase.clips
+    left = Decimal(purchase.clips)
     for days in range(1, _LONGEST_FORECAST_DAYS):
         left -= _buy_for_a_day(allowance, plan, purchase, left, others)
-        if not left:
+        if left < _ROUNDING:
             return Backlog(purchase.clips, purchase.usd, allowance.today, days)
         allowance.pass_a_day()
     return Backlog(purchase.clips, purchase.usd, None, None)
 
 
-def _buy_for_a_day(allowance: Allowance, plan: Plan, purchase: Purchase, left: int, others_usd: Decimal) -> int:
+def _buy_for_a_day(allowance: Allowance, plan: Plan, purchase: Purchase, left: Decimal, others_usd: Decimal) -> Decimal:
     limits, clips_per_day = [left], plan.budget.clips_per_day
     if clips_per_day is not None:
-        limits.append(clips_per_day - allowance.spent[plan.catalog].clips_today)
+        limits.append(Decimal(clips_per_day - allowance.spent[plan.catalog].clips_today))
     for cap, usd_left in allowance.dollars_left(plan.catalog, plan.budget):
         if purchase.usd is None:
-            return 0
-        if purchase.usd:
-            competing = others_usd if cap == Cap.ALL_CATALOGS else 0
-            limits.append(int(usd_left * purchase.clips / (purchase.usd + competing)))
-    bought = max(0, min(limits))
+            return Decimal(0)
+        if purchase.usd and others_usd and cap == Cap.ALL_CATALOGS:
+            # Its share may be less than a clip a month, and still adds up.
+            limits.append(usd_left * purchase.clips / (purchase.usd + others_usd))
+        elif purchase.usd:
+            limits.append(usd_left * purchase.clips // purchase.usd)
+    bought = max(Decimal(0), min(limits))
     if bought:
-        allowance.add(plan.catalog, allowance.today, bought, purchase.known_usd * bought / purchase.clips)
+        allowance.add(plan.catalog, allowance.today, ceil(bought), purchase.known_usd * bought / purchase.clips)
         allowance.add(_OTHERS, allowance.today, 0, others_usd * bought / purchase.clips)
     return bought

@@ -35,7 +35,7 @@ def stuck_slots(tx: Transaction) -> Slots:
 
 def next_affordable(tx: Transaction, route: Route, scope: Scope, most: int) -> list[int]:
     """The ids of the route's next clips, as far as the budgets go."""
-    found = tx.execute(*scope.next_clips(route.lane, most, route.templates))
+    found = tx.execute(*scope.next_clips(route.lane, most, route.only))
     if not (estimates := {row.id: row.estimate_usd for row in found}):
         return []
     allowance = Allowance.read(tx)

@@ -63,7 +63,7 @@ class Gate:
         pause, plan = self._pauses.of_account(route.to.account), route.lane.plan
         if most <= 0 or (pause and (pause.is_waiting(self._queue.now) or not self._slots.have_room(route.to))):
             return []
-        query = scope.next_clips(route.lane, pause.probes + 1 if pause else most, route.templates)
+        query = scope.next_clips(route.lane, pause.probes + 1 if pause else most, route.only)
         if not (found := self._queue.tx.execute(*query).all()):
             return []
         allowance = self._allowance.copy()

@@ -7,10 +7,10 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, or_, select
 
 from video_pipeline.db import tables
-from video_pipeline.db.bulk import put
+from video_pipeline.db.bulk import put, unindexed
 from video_pipeline.db.database import Transaction
 from video_pipeline.db.tables import gone_model
 from video_pipeline.plan.model import Fallback
@@ -19,25 +19,26 @@ from video_pipeline.providers.registry import provider_class
 from video_pipeline.queue.history import Event
 from video_pipeline.queue.lanes import Lane, Lanes
 from video_pipeline.queue.records import Clip
-from video_pipeline.queue.states import Outcome
+from video_pipeline.queue.states import Outcome, State
 from video_pipeline.queue.turn import Queue
+from video_pipeline.queue.wanted import IS_WANTED
 from video_pipeline.spending.pauses import Pauses
 
 # A refused submit is free, so a model that was only missing for a while is found again.
 _GONE_FOR = timedelta(days=1)
 _NO_SUCH_MODEL = re.compile(
-    r"\bmodel\b.{0,120}\b(not found|not exist|retired|deprecated|discontinued|no longer)|\b(unknown|invalid) model\b",
-    re.IGNORECASE,
+    r"not found|not exist|retired|deprecated|discontinued|no longer|unknown model", re.IGNORECASE
 )
+_clip = tables.clip.c
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Route:
     lane: Lane
     to: Lane
     """The lane of the account that serves the clips."""
-    templates: frozenset[str] | None = None
-    """Those whose clips take this route. None for all."""
+    only: ColumnElement[bool] | None = None
+    """Which of the lane's clips take this route. None for all."""
     fallback: Fallback | None = None
 
     def price(self, estimate_usd: Decimal | None) -> Decimal | None:
@@ -66,41 +67,60 @@ def has_lost_its_model(queue: Queue, lanes: Lanes, pauses: Pauses, route: Route,
     A model that has never served this ledger is more likely misspelt, and a person should see that.
     """
     model = (route.fallback_request(clip) or clip.request)["model"]
-    if not _says_no_such_model(refused) or not _has_served(queue.tx, route.to.provider, model):
+    if not (clip.state == State.SUBMITTING and _says_no_such_model(refused, model)) or not _has_served(
+        queue.tx, route.to.provider, model
+    ):
         return False
     if (route.to.account, model) not in _gone_models(queue.tx):
         put(queue.tx, gone_model, [{"account": route.to.account, "model": model, "seen_at": queue.now}])
         queue.events.append(Event(note=f"{route.to.account} no longer has the model {model}: {refused.detail}"))
-    templates = queue.tx.scalars(select(tables.video_job.c.template).filter_by(clip_id=clip.id))
-    others = (each for each in _routes_of(queue.tx, lanes, pauses, route.lane) if each.fallback != route.fallback)
-    return any(each.fallback and each.templates and not each.templates.isdisjoint(templates) for each in others)
+    others = (
+        each for each in _routes_of(queue.tx, lanes, pauses, route.lane) if each.fallback not in (None, route.fallback)
+    )
+    return any(
+        queue.tx.scalar(select(_clip.id).where(_clip.id == clip.id, each.only))
+        for each in others
+        if each.only is not None
+    )
 
 
 def _routes_of(tx: Transaction, lanes: Lanes, pauses: Pauses, lane: Lane) -> list[Route]:
-    own = {name: template for name, template in lane.plan.templates.items() if template.provider == lane.provider}
-    if not any(template.fallback for template in own.values()):
-        return [Route(lane, lane)]
-    gone = _gone_models(tx)
-    routes = [route for name in own for route in _chain(lanes, pauses, gone, lane, name)]
-    direct = frozenset(name for route in routes if not route.fallback for name in route.templates or ())
-    first = [Route(lane, lane, None if direct == own.keys() else direct)] if direct else []
-    return first + [route for route in routes if route.fallback and not lanes.adapter_problem(route.to.provider)]
+    names = [name for name in lane.fallbacks if lane.plan.templates[name].provider == lane.provider]
+    gone = _gone_models(tx) if names else set()
+    of_gone_models = [_is_of(lane, name) for name in names if (lane.account, _model_of(lane, name)) in gone]
+    direct = Route(lane, lane, ~or_(*of_gone_models) if of_gone_models else None)
+    fallbacks = (route for name in names for route in _fallbacks_of(lanes, pauses, gone, lane, name))
+    return [direct, *(route for route in fallbacks if not lanes.adapter_problem(route.to.provider))]
 
 
-def _chain(lanes: Lanes, pauses: Pauses, gone: set[tuple[str, str]], lane: Lane, name: str) -> Iterator[Route]:
-    """One template's routes, as far as the first that is not out."""
-    template = lane.plan.templates[name]
-    route, model = Route(lane, lane, frozenset([name])), template.model or provider_class(lane.provider).default_model
-    for fallback in lane.fallbacks.get(name, ()):
-        if (route.to.account, model) not in gone:
-            yield route
-            if pauses.by_person(route.to) or not pauses.is_down_for(route.to.account, fallback.after_minutes):
-                return
-        route, model = (
-            Route(lane, lanes.beside(lane, fallback.provider), route.templates, fallback),
-            fallback.model,
-        )
-    yield route
+def _fallbacks_of(lanes: Lanes, pauses: Pauses, gone: set[tuple[str, str]], lane: Lane, name: str) -> Iterator[Route]:
+    """One template's, as far as the first that is not out. The last is tried even if its model seems gone."""
+    before, model = lane, _model_of(lane, name)
+    for fallback in lane.fallbacks[name]:
+        is_down = pauses.is_down_for(before.account, fallback.after_minutes) and not pauses.by_person(before)
+        if not (is_down or (before.account, model) in gone):
+            return
+        before, model = lanes.beside(lane, fallback.provider), fallback.model
+        if (before.account, model) not in gone or fallback is lane.fallbacks[name][-1]:
+            yield Route(lane, before, _is_of(lane, name), fallback)
+
+
+def _is_of(lane: Lane, name: str) -> ColumnElement[bool]:
+    """A clip as this template asks for it. A preparation's may be of another model or length under the same name."""
+    job, request = tables.video_job.c, _clip.request
+    jobs = select(job.id).where(
+        job.clip_id == _clip.id, unindexed(job.catalog) == lane.catalog, job.template == name, IS_WANTED
+    )
+    seconds = lane.plan.templates[name].seconds
+    return and_(
+        jobs.exists(),
+        request["model"].as_string() == _model_of(lane, name),
+        request["seconds"].as_integer() == seconds,
+    )
+
+
+def _model_of(lane: Lane, name: str) -> str:
+    return lane.plan.templates[name].model or provider_class(lane.provider).default_model or ""
 
 
 def _gone_models(tx: Transaction) -> set[tuple[str, str]]:
@@ -108,9 +128,12 @@ def _gone_models(tx: Transaction) -> set[tuple[str, str]]:
     return set(map(tuple, tx.execute(recent)))
 
 
-def _says_no_such_model(refused: Refused) -> bool:
-    is_missing = refused.http_status in (404, 410) or bool(_NO_SUCH_MODEL.search(refused.detail))
-    return refused.error_class == ErrorClass.INVALID_REQUEST and is_missing
+def _says_no_such_model(refused: Refused, model: str) -> bool:
+    """Words alone count only beside the model's name, since a refused picture may be "not found" too."""
+    is_missing = refused.http_status in (404, 410) or (
+        model in refused.detail and _NO_SUCH_MODEL.search(refused.detail)
+    )
+    return refused.error_class == ErrorClass.INVALID_REQUEST and bool(is_missing)
 
 
 def _has_served(tx: Transaction, provider: str, model: str) -> bool:

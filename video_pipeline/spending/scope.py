@@ -1,6 +1,5 @@
 """Which clips a worker buys and waits for. Whatever its scope, it helps to collect any clip that is paid for."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,12 +44,10 @@ class Scope:
     def takes_in(self, lane: Lane) -> bool:
         return self.catalog in (None, lane.catalog)
 
-    def next_clips(self, lane: Lane, most: int, templates: Collection[str] | None = None) -> Query:
+    def next_clips(self, lane: Lane, most: int, only: ColumnElement[bool] | None = None) -> Query:
         """Finds the id, the estimate and the age of the lane's next ready clips. One may come twice."""
         clips = _NEXT if self.clip_ids is None else _NEXT_AMONG
-        if templates is not None:
-            clips = clips.where(_has_job_of(templates))
-        return clips, _of(lane) | {"most": most, "ids": self.clip_ids}
+        return clips if only is None else clips.where(only), _of(lane) | {"most": most, "ids": self.clip_ids}
 
     def contains(self, clip_id: ColumnElement[int]) -> ColumnElement[bool]:
         """A catalog's scope takes in clips that were sent before an import replaced them."""
@@ -63,12 +60,6 @@ class Scope:
 
 def still_demanded(lane: Lane, clip_ids: list[int]) -> Query:
     return _UNSENT_AMONG, _of(lane) | {"ids": clip_ids}
-
-
-def _has_job_of(templates: Collection[str]) -> ColumnElement[bool]:
-    job = video_job.c
-    of_clip = select(job.id).where(job.clip_id == demand.c.clip_id, unindexed(job.catalog) == demand.c.catalog)
-    return of_clip.where(among(job.template, templates), job.wanted_until == demand.c.wanted_until).exists()
 
 
 def _of(lane: Lane) -> dict[str, Any]:

@@ -37,6 +37,7 @@ DELIVERIES = {
     DeliveryState.SHOWN: "On the product page",
     DeliveryState.REMOVING: "Being taken off",
     DeliveryState.REMOVED: "Taken off",
+    DeliveryState.ABANDONED: "Left in a shop that cannot be reached",
 }
 _STATES: dict[str, str] = {
     State.READY: "Queued",

@@ -6,6 +6,7 @@ import socket
 from secrets import token_hex
 
 from video_pipeline.db import tables
+from video_pipeline.db.bulk import put
 from video_pipeline.db.database import DatabaseUnavailable
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.queue import leases
@@ -83,7 +84,7 @@ class Worker:
             if is_extending:
                 held = [work for step in (*self._pools.running, *self._finished) for work in step.work]
                 leases.extend(queue, held, lease_seconds)
-                queue.tx.execute(tables.ledger.update().values(worker_seen_at=queue.now))
+                put(queue.tx, tables.worker_seen, [{"catalog": self._scope.catalog or "", "at": queue.now}])
             coordinator = Coordinator(self._toolkit, queue, self._scope, self._pools.running, began)
             coordinator.record(self._finished)
             coordinator.interrupt_hung(self._hung)

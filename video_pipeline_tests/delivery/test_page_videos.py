@@ -1,5 +1,6 @@
 import csv
 import io
+from contextlib import suppress
 from unittest import mock
 
 import pytest
@@ -7,8 +8,9 @@ from PIL import Image
 
 from video_pipeline.ads.description import words_of
 from video_pipeline.delivery.export import export_catalog
-from video_pipeline.errors import PlanError
+from video_pipeline.errors import PipelineError, PlanError
 from video_pipeline.hashing import sha256
+from video_pipeline.media import children
 from video_pipeline.operations import blocking
 from video_pipeline.operations.repairing import repair, verify_objects
 
@@ -110,3 +112,35 @@ def test_a_choice_that_cannot_be_met_is_refused(shop, destinations, prompt, mess
 
     with pytest.raises(PlanError, match=message):
         shop.check()
+
+
+def test_a_poster_that_fails_keeps_no_blocked_video_public(sqlite_world, shop):
+    sqlite_world.publish()
+    shop.products.append(shop.product(3))
+    shop.import_()
+    sqlite_world.work()
+    with (
+        mock.patch.object(children, "run_in_child", side_effect=children.ChildFailed("the decoder was killed")),
+        suppress(PipelineError),
+        shop.turn() as queue,
+    ):
+        blocking.block(queue, ["SKU-1"], "recalled")
+
+    assert not shop.pipeline.store.exists("public/shop/page-videos/SKU-1.mp4")
+
+
+def test_the_cut_states_no_unit_price(shop):
+    for product in shop.products:
+        product |= {"unit_price": "1.25", "unit_price_unit": "kg"}
+    shop.template["captions"] = {"headline": "{{ product.name }}", "footer": "€{{ product.unit_price }} / kg"}
+    shop.import_()
+
+    assert [words_of(job.captions) for job in shop.jobs() if job.cut == "page"] == [["Product 1"], ["Product 2"]]
+
+
+def test_the_cut_buys_no_clip_while_its_ad_awaits_review(sqlite_world, shop):
+    shop.template |= {"captions": {"footer": "{{ product.price }}"}, "max_chars": {"footer": 3}}
+    shop.import_()
+    sqlite_world.work()
+
+    assert not sqlite_world.account.billed

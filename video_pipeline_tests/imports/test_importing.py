@@ -446,3 +446,17 @@ def test_a_missing_source_names_the_path(sqlite_shop):
 
     with pytest.raises(PipelineError, match=r"gone.csv: No such file.*Check `source`"):
         sqlite_shop.import_()
+
+
+def test_a_json_number_with_an_exponent_is_a_number(sqlite_shop):
+    sqlite_shop.plan["source"] = "shop.jsonl"
+    (sqlite_shop.folder / "shop.jsonl").write_text('{"sku":"A","name":"Mug","price":1E+2,"image_url":"picture.png"}\n')
+
+    assert sqlite_shop.import_().status == "accepted"
+
+
+def test_a_file_that_only_starts_like_a_shops_reply_gets_a_finding(sqlite_shop):
+    sqlite_shop.plan["source"] = "shop.jsonl"
+    (sqlite_shop.folder / "shop.jsonl").write_text('{"shopify": {"currency": "EUR"}, "sku": "A"}\n')
+
+    assert sqlite_shop.import_().status == "rejected"

@@ -1,11 +1,13 @@
 import pytest
 
 from video_pipeline.errors import PipelineError
+from video_pipeline.imports.importing import Preparation, Trial
 from video_pipeline.operations import blocking, reviewing
 from video_pipeline.operations.confirming import confirm
 from video_pipeline.operations.job_filter import JobFilter
 from video_pipeline.operations.renewing import renew, renew_for_new_takes
 
+pytestmark = pytest.mark.usefixtures("quick_ads")
 BETTER = "A better video of {{ product.name }}."
 
 
@@ -114,3 +116,125 @@ def test_a_clip_that_states_a_price_is_not_kept(sqlite_world):
     report = shop.import_(keep_existing=True)
 
     assert report.counts.clips_to_buy == 1 and "cannot be kept" in report.findings[0].reason
+
+
+def listed_prompts(shop):
+    clips = {clip.id: clip.request["prompt"] for clip in shop.rows("clip")}
+    prompts = {job.key: clips[job.clip_id] for job in shop.rows("video_job")}
+    return [prompts[row["job_key"]] for row in shop.manifest()]
+
+
+@pytest.mark.parametrize("beside", [{"preparation": Preparation()}, {"trial": Trial(1)}], ids=["prepared", "trial"])
+def test_a_product_keeps_the_clip_that_was_published_and_not_one_made_beside_it(world, beside):
+    shop = world.open_shop(1)
+    shop.plan["holds"] = {"replaced_clips": 1}
+    world.publish()
+    shop.template["prompt"] = "Black Friday: {{ product.name }}"
+    shop.import_(**beside)
+    world.work()
+    shop.template["prompt"] = BETTER
+    assert shop.import_().counts.clips_held == 1
+    confirm(shop.pipeline, "a test", None, keep_existing=True)
+    world.publish()
+
+    assert listed_prompts(shop) == ["A video of Product 1."]
+
+
+def test_a_clip_that_states_a_price_is_not_kept_after_a_killed_import(world):
+    shop = world.open_shop(1, prompt="Only {{ product.price }}", captions={"footer": "{{ product.price }}"})
+    shop.plan["holds"] = {"replaced_clips": 0}
+    world.publish()
+    shop.template["prompt"] = BETTER
+    shop.import_()
+    shop.products[0]["price"] = "9.00"
+    shop.import_and_die()
+    shop.import_()
+    confirm(shop.pipeline, "a test", None, keep_existing=True)
+    listed = world.publish()
+
+    assert "Only €1.50" not in listed_prompts(shop), listed
+
+
+def test_keep_existing_outlasts_a_hold_of_its_import(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(6)
+    world.publish()
+    shop.products, shop.template["prompt"] = shop.products[:2], BETTER
+    report = shop.import_(keep_existing=True)
+    assert (report.status, report.counts.clips_to_buy) == ("held", 0)
+    confirm(shop.pipeline, "a test", None)
+    world.work()
+
+    assert len(world.account.billed) == 6
+
+
+def test_a_new_take_is_bought_for_a_catalog_that_shares_a_kept_clip(sqlite_world):
+    world, shop, other = sqlite_world, sqlite_world.open_shop(1), sqlite_world.open_shop(1, "other")
+    world.publish(), world.publish(other)
+    shop.template["prompt"] = BETTER
+    shop.import_(keep_existing=True)
+    with shop.turn() as queue:
+        reviewing.reject(queue, JobFilter(skus=["SKU-1"]), "dull", new_take=True)
+    renew_for_new_takes(shop.pipeline, "a test")
+    shop.import_(), other.import_()
+
+    assert world.work() == {"complete": 2}
+
+
+def test_a_new_take_is_bought_once_the_plan_has_gone_back_to_the_kept_prompt(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(1)
+    world.publish()
+    first, shop.template["prompt"] = shop.template["prompt"], BETTER
+    shop.import_(keep_existing=True)
+    with shop.turn() as queue:
+        reviewing.reject(queue, JobFilter(skus=["SKU-1"]), "dull", new_take=True)
+    shop.template["prompt"] = first
+    shop.import_(), shop.import_()
+
+    assert world.work() == {"complete": 1}
+
+
+def test_a_trial_tries_the_plans_prompt_on_a_product_that_keeps_its_clip(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(1)
+    world.publish()
+    shop.template["prompt"] = BETTER
+    shop.import_(keep_existing=True)
+    shop.template["prompt"] = "A third video of {{ product.name }}."
+    report = shop.import_(trial=Trial(1))
+
+    assert report.counts.clips_to_buy == 1
+
+
+def test_a_rejection_does_not_bring_back_a_clip_that_was_replaced_long_ago(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(1, prompt="Last Christmas: {{ product.name }}")
+    world.publish()
+    shop.template["prompt"] = "A video of {{ product.name }}."
+    world.publish()
+    with shop.turn() as queue:
+        reviewing.reject(queue, JobFilter(skus=["SKU-1"]), "dull", new_take=True)
+    shop.template["prompt"] = BETTER
+    shop.import_(keep_existing=True)
+    world.publish()
+
+    assert listed_prompts(shop) == ["A better video of Product 1."]
+
+
+def test_the_real_imports_hold_can_be_kept_beside_a_later_preparation(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(2, captions={"footer": "{{ product.price }}"})
+    shop.plan["holds"] = {"replaced_clips": 0}
+    world.publish()
+    shop.template["prompt"] = BETTER
+    shop.import_()
+    shop.products[0]["price"] = "1.00"
+    shop.import_(preparation=Preparation())
+
+    assert confirm(shop.pipeline, "a test", None, keep_existing=True).report
+
+
+def test_confirm_does_not_say_that_products_keep_clips_when_none_does(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(1)
+    shop.plan["holds"] = {"replaced_clips": 0}
+    world.publish()
+    shop.draw("0.png", "orange")
+    shop.import_()
+
+    assert "Products keep their clips" not in str(confirm(shop.pipeline, "a test", None, keep_existing=True))

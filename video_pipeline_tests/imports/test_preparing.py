@@ -9,6 +9,7 @@ from video_pipeline.imports import staging
 from video_pipeline.imports.importing import Preparation, Trial
 from video_pipeline.operations import blocking
 from video_pipeline.operations.confirming import confirm
+from video_pipeline.operations.pruning import prune
 from video_pipeline.operations.retiring import retire_preparation
 
 DAY = 86400
@@ -135,3 +136,19 @@ def test_a_preparation_does_not_go_on_wanting_what_a_later_import_has_ended(sqli
     shop.import_()
 
     assert world.work() == {"complete": 2} and len(shop.jobs()) == 2 and not world.account.billed
+
+
+def test_a_preparation_keeps_the_videos_that_were_in_force_when_it_was_made(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(2, captions={"footer": "{{ product.price }}"})
+    world.publish()
+    today, coming = shop.products, [shop.products[0] | {"price": "1.00"}, dict(shop.products[1])]
+    shop.products = coming
+    shop.import_(preparation=Preparation("2030-01-20"))
+    shop.products = today
+    shop.products[1]["price"] = "7.00"
+    world.publish()
+    world.clock.sleep(19 * DAY)
+    prune(shop.pipeline, "a test", 14)
+    shop.products = coming
+
+    assert import_alone(shop) == {"SKU-1": "€1.00", "SKU-2": "€2.50"}

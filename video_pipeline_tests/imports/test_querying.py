@@ -1,6 +1,8 @@
 """A catalog from a SQL query is imported as a file would be."""
 
 import re
+import sqlite3
+from contextlib import closing, suppress
 
 import pytest
 from sqlalchemy import NullPool, create_engine, make_url
@@ -104,3 +106,14 @@ def test_a_misspelt_key_of_the_source_is_named(sqlite_shop):
     sqlite_shop.plan["source"] = {"query": ALL, "url_form": "WAREHOUSE_URL"}
     with pytest.raises(PipelineError, match=r"source.url_form: unknown key. Did you mean `url_from`"):
         sqlite_shop.check()
+
+
+def test_a_query_changes_nothing_in_sqlite(sqlite_shop, monkeypatch):
+    with closing(sqlite3.connect(file := sqlite_shop.folder / "warehouse.db")) as warehouse:
+        warehouse.execute("create table products (sku)")
+        monkeypatch.setenv("WAREHOUSE_URL", f"sqlite:///{file}")
+        sqlite_shop.plan["source"] = {"query": "drop table products", "url_from": "WAREHOUSE_URL"}
+        with suppress(PipelineError):
+            sqlite_shop.check()
+
+        assert warehouse.execute("select name from sqlite_master").fetchall() == [("products",)]

@@ -8,10 +8,14 @@ from video_pipeline.delivery.export import export_catalog
 from video_pipeline.errors import PipelineError
 from video_pipeline.operations import pausing
 from video_pipeline.operations.alerting import send_alerts
+from video_pipeline.operations.renewing import renew
 from video_pipeline.providers.contract import ErrorClass, Refused
 from video_pipeline.reports.metrics import registry_of
 from video_pipeline.reports.troubles import troubles
-from video_pipeline_tests.simulator.server import Recorder, Response
+from video_pipeline.spending.scope import Scope
+from video_pipeline.worker.milestones import Milestone
+from video_pipeline_tests.simulator.server import Recorder, Response, closed_port
+from video_pipeline_tests.support.processes import free_ports
 
 HOUR = 3600
 
@@ -91,3 +95,75 @@ def test_the_metrics_carry_the_same_troubles(sqlite_world):
         {"catalog": "shop", "kind": "review"}
     ]
     assert next(s.value for s in samples if s.name == "video_pipeline_month_usd") == 0.25
+
+
+def test_a_worker_of_one_catalog_does_not_hide_that_another_has_none(sqlite_world):
+    world, shop, other = sqlite_world, sqlite_world.open_shop(1), sqlite_world.open_shop(1, "other", prompt="Own")
+    shop.import_(), other.import_()
+    for _ in range(12):
+        worker = world.worker()
+        worker._scope = Scope("shop")
+        worker.run(Milestone.IDLE)
+        world.clock.sleep(600)
+
+    assert len(world.account.billed) == 1
+    assert "no_worker" in kinds(shop)
+
+
+def test_feeds_that_were_never_exported_are_stale_despite_nightly_imports(sqlite_world):
+    world, shop, seen = sqlite_world, sqlite_world.open_shop(1), set()
+    for night in range(7):
+        shop.products[0]["price"] = f"{night + 1}.00"
+        shop.import_()
+        world.work()
+        world.clock.sleep(24 * HOUR)
+        seen.update(kinds(shop))
+
+    assert "stale_feed" in seen
+
+
+def test_feeds_that_lack_nothing_are_not_stale(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(1)
+    world.publish()
+    world.clock.sleep(51 * HOUR)
+
+    assert [str(each) for each in troubles(shop.pipeline)] == []
+
+
+def test_renew_does_not_end_the_trouble_of_a_rejected_import(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(1)
+    world.publish()
+    shop.template["prompt"] = "Better"
+    shop.import_(keep_existing=True)
+    world.clock.sleep(60)
+    shop.products[0]["image_url"] = "gone.png"
+    shop.products[0]["sku"] = ""
+    assert shop.import_().status == "rejected" and "import_stopped" in kinds(shop)
+    renew(shop.pipeline, "a test", None)
+
+    assert "import_stopped" in kinds(shop)
+
+
+def test_a_malformed_metrics_host_gets_a_clear_error(sqlite_shop):
+    [port] = free_ports(1)
+
+    assert "cannot serve metrics" in sqlite_shop.cli("work", "--metrics-port", port, "--metrics-host", "a..b", expect=1)
+
+
+def test_a_trouble_exits_with_3_although_the_webhook_is_down(sqlite_shop):
+    sqlite_shop.template["review"] = "manual"
+    sqlite_shop.stock(1).run()
+    with closed_port() as nowhere:
+        sqlite_shop.env["VIDEO_PIPELINE_WEBHOOK_URL"] = nowhere
+
+        assert "to review" in sqlite_shop.cli("status", "--check", expect=3)
+
+
+def test_no_worker_does_not_end_at_midnight_without_a_webhook(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(1)
+    shop.import_()
+    world.clock.sleep(22 * HOUR)
+    assert "no_worker" in kinds(shop)
+    world.clock.sleep(HOUR + 300)
+
+    assert "no_worker" in kinds(shop)

@@ -106,3 +106,12 @@ def test_after_a_kill_the_same_command_finishes_the_move(sqlite_shop, postgres, 
     assert "has moved to" in shop.cli("work", "--until-idle", expect=1)
     use(shop, url)
     assert shop.rows("video_job") == jobs and not shop.status().pauses
+
+
+def test_a_killed_move_is_finished_with_the_password_left_out_of_the_url(sqlite_shop, postgres):
+    shop, url = sqlite_shop, postgres.new_database()
+    shop.import_()
+    trap = Trap("video_pipeline.db.copying.insert_many", after=True)
+    assert Command(shop, "db", "copy", "--to", f"{url}?password=sesame", trap=trap).wait() == -signal.SIGKILL
+
+    assert "the old one is closed" in shop.cli("db", "copy", "--to", url)

@@ -135,3 +135,18 @@ def test_it_waits_for_an_import_that_is_storing_pictures(world):
     pruning.join()
 
     assert not shop.pipeline.store.exists("images/ab/ab12")
+
+
+def test_a_killed_import_does_not_make_yesterdays_video_old(sqlite_world):
+    world, shop = sqlite_world, sqlite_world.open_shop(1, captions={"footer": "{{ product.price }}"})
+    world.publish()
+    world.clock.sleep(100 * DAY)
+    shop.products[0]["price"] = "2.00"
+    world.publish()
+    world.clock.sleep(DAY)
+    assert prune(shop.pipeline, "a test", 30, dry_run=True).videos == 0
+    shop.products[0]["price"] = "3.00"
+    shop.import_and_die()
+    world.publish()
+
+    assert prune(shop.pipeline, "a test", 30).videos == 0

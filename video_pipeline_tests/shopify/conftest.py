@@ -29,3 +29,12 @@ def shopify(sqlite_world, monkeypatch):
             monkeypatch.setenv(name, value)
         simulator.shop, simulator.world = shop, sqlite_world
         yield simulator
+
+
+@pytest.fixture
+def pages(shopify):
+    """Its videos are the provider's files, as rendering would take most of the time."""
+    del shopify.shop.template["captions"]
+    shopify.shop.plan["destinations"]["shopify"] = {}
+    shopify.shop.plan["holds"] = {"vanished_percent": 100}
+    return shopify

@@ -14,15 +14,6 @@ from video_pipeline.queue.turn import turn
 MUG, LAMP = 1, 2
 
 
-@pytest.fixture
-def pages(shopify):
-    """Its videos are the provider's files, as rendering would take most of the time."""
-    del shopify.shop.template["captions"]
-    shopify.shop.plan["destinations"]["shopify"] = {}
-    shopify.shop.plan["holds"] = {"vanished_percent": 100}
-    return shopify
-
-
 def night(shopify, later=timedelta(0)):
     shopify.clock.time += later
     shopify.world.publish()

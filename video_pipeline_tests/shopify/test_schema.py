@@ -3,12 +3,16 @@
 import gzip
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
 from graphql import NoDeprecatedCustomRule, build_client_schema, execute_sync, parse, specified_rules, validate
 
+import video_pipeline
 from video_pipeline.delivery.shop_uploads import deliver
+from video_pipeline.shopify.exporting import _bulk_query
+from video_pipeline.shopify.markets import Shopper
 
 SCHEMA = os.environ.get("SHOPIFY_SCHEMA")
 pytestmark = pytest.mark.skipif(not SCHEMA, reason="set SHOPIFY_SCHEMA to the Admin API's introspection, gzipped")
@@ -60,3 +64,13 @@ def test_every_query_and_reply_fits_the_schema(shopify):
     assert len({document for document, _, _ in calls}) == 14
     for document, variables, data in calls:
         assert answered_by_the_schema(schema, document, variables, data) == data
+
+
+def test_the_manual_names_each_scope_that_the_bulk_query_needs():
+    types = json.loads(gzip.decompress(Path(SCHEMA).read_bytes()))["data"]["__schema"]["types"]
+    [product] = (each for each in types if each["name"] == "Product")
+    asked = set(re.findall(r"\w+", _bulk_query([Shopper("DE", "de")])))
+    access = " ".join(field.get("requiredAccess") or "" for field in product["fields"] if field["name"] in asked)
+    manual = (Path(video_pipeline.__file__).parents[1] / "docs/how-to/read-shopify.md").read_text()
+
+    assert [scope for scope in re.findall(r"read_\w+", access) if scope not in manual] == []

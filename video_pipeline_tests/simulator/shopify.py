@@ -56,7 +56,7 @@ class ShopifySimulator(Server):
         super().__init__(self._answer)
         self.clock, self.products, self.troubles = clock, [], []
         self.markets = {"Germany": ["DE", "AT"], "Britain": ["GB"]}
-        self.scopes = {"read_products", "read_locales", "read_markets", "write_files"}
+        self.scopes = {"read_products", "read_publications", "read_locales", "read_markets", "write_files"}
         self.library, self._lock = Library(self), Lock()
         self.tokens, self.points, self.throttled = {}, _BUCKET, 0
         self.bulk_seconds, self.bulk_ending, self.lines_lost = 20, ("COMPLETED", None), 0
@@ -154,7 +154,11 @@ class ShopifySimulator(Server):
     def _bulkOperation(self, id):
         number = int(id.rpartition("/")[2])
         is_over = self.clock.seconds() >= self._started_at[number] + self.bulk_seconds
-        ending = self.bulk_ending if "read_products" in self.scopes else ("FAILED", "ACCESS_DENIED")
+        needed = {
+            "read_products",
+            *(["read_publications"] if "publishedInContext" in self.bulk_results[number][0] else []),
+        }
+        ending = self.bulk_ending if needed <= self.scopes else ("FAILED", "ACCESS_DENIED")
         status, error_code = ending if is_over else ("RUNNING", None)
         products = sum("__parentId" not in line for line in self.bulk_results[number][1])
         url = f"{self.url}/bulk/{number}?Signature=signed0123" if status == "COMPLETED" and products else None

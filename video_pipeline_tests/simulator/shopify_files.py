@@ -74,7 +74,11 @@ class Library:
     def node(self, id):
         if not (file := self.stored.get(id)):
             return None
-        errors = [{"message": "The video could not be read."}] if self._status(file) == "FAILED" else []
+        errors = (
+            [{"code": "VIDEO_METADATA_READ_ERROR", "message": "The video could not be read."}]
+            if self._status(file) == "FAILED"
+            else []
+        )
         return {"id": id, "fileStatus": self._status(file), "fileErrors": errors}
 
     def fileUpdate(self, files):

@@ -1,11 +1,15 @@
 from decimal import Decimal
+from unittest import mock
 
 import pytest
 
 from video_pipeline.errors import PlanError
+from video_pipeline.imports.importing import Preparation
 from video_pipeline.operations import pausing
+from video_pipeline.operations.budgeting import change_monthly_cap
 from video_pipeline.providers.contract import ErrorClass, ProviderError, Refused
 from video_pipeline.queue.lanes import Lanes
+from video_pipeline.reports.troubles import troubles
 from video_pipeline.spending.forecast import clips_to_send
 from video_pipeline_tests.support.memory_provider import LOST_REPLY
 
@@ -133,3 +137,62 @@ def test_a_fallback_that_cannot_serve_is_refused_at_import(sqlite_world, fallbac
 
     with pytest.raises(PlanError, match=message):
         shop.check()
+
+
+def served_once(world, products):
+    shop = open_shop(world, products)
+    later, shop.products = shop.products[1:], shop.products[:1]
+    world.publish()
+    shop.products += later
+    return shop
+
+
+@pytest.mark.parametrize(
+    "detail", ["Model input error: face not found in the image", "Invalid model input: the prompt is too long"]
+)
+def test_a_refused_picture_or_prompt_is_no_retired_model(sqlite_world, detail):
+    world, shop = sqlite_world, served_once(sqlite_world, 2)
+    world.account.mishaps.append(Refused(ErrorClass.INVALID_REQUEST, detail, 422))
+    world.publish()
+    shop.products += [shop.product(number) for number in (3, 4, 5)]
+    world.publish()
+
+    assert len(world.spare.billed) == 0
+
+
+def test_a_prepared_change_of_model_is_made_by_that_model(sqlite_world):
+    world, shop = sqlite_world, served_once(sqlite_world, 2)
+    world.account.retired_models.add("any")
+    world.publish()
+    shop.template["model"] = "successor"
+    shop.import_(preparation=Preparation())
+    del shop.template["model"]
+    shop.products[0]["price"] = "9.00"
+    world.publish()
+
+    assert [job.request.model for job in world.account.billed] == ["any", "successor", "successor"]
+
+
+def test_an_unpriced_fallback_under_the_cap_over_all_catalogs_is_a_trouble(sqlite_world):
+    world, shop = sqlite_world, served_once(sqlite_world, 2)
+    shop.template["fallback"][0]["model"] = "unpriced"
+    change_monthly_cap(shop.pipeline, "a test", 100, no_cap=False)
+    world.account.retired_models.add("any")
+    for _ in range(3):
+        world.publish()
+        world.clock.sleep(24 * 3600)
+    world.publish()
+
+    assert shop.states() == {"complete": 1, "ready": 1}
+    assert [each.kind for each in troubles(shop.pipeline)] == ["cannot_buy"]
+
+
+def test_a_fallback_makes_no_prepared_clip_that_it_was_never_checked_for(sqlite_world):
+    world, shop = sqlite_world, served_once(sqlite_world, 1)
+    with mock.patch.dict(shop.template, seconds=8, fallback=[]):
+        shop.import_(preparation=Preparation())
+    shop.products[0]["price"], world.account.trouble = "9.00", ErrorClass.OUTAGE
+    shop.import_()
+    work_for(world, 40)
+
+    assert [job.request.seconds for job in world.spare.billed] == []

@@ -4,7 +4,8 @@ from decimal import Decimal
 import pytest
 
 from video_pipeline.errors import PipelineError, PlanError
-from video_pipeline.operations.budgeting import set_monthly_cap
+from video_pipeline.imports.importing import Preparation
+from video_pipeline.operations.budgeting import change_monthly_cap, set_monthly_cap
 from video_pipeline.reports.status import backlogs
 
 
@@ -108,3 +109,23 @@ def test_without_priorities_products_that_have_no_video_go_first(sqlite_world):
     world.clock.sleep(86400)
 
     assert list(world.publish()) == ["SKU-1", "SKU-2", "SKU-3", "SKU-4"]
+
+
+def test_a_small_catalog_beside_a_large_one_is_done_some_day(sqlite_world):
+    shop, large = sqlite_world.open_shop(1, prompt="Own"), sqlite_world.open_shop(12, "large")
+    large.import_()
+    change_monthly_cap(shop.pipeline, "a test", 2, no_cap=False)
+
+    assert shop.check().backlog.done_on
+
+
+def test_a_preparation_for_another_provider_obeys_the_newest_budget(world):
+    shop = world.open_shop(4)
+    world.publish()
+    world.clock.sleep(24 * 3600)
+    shop.template["provider"] = "spare"
+    shop.import_(preparation=Preparation())
+    shop.template["provider"], shop.plan["budget"] = "lister", {"usd_per_month": 1.5}
+    world.publish()
+
+    assert shop.status().usd_charged <= 1.5

@@ -9,11 +9,13 @@ import sys
 from functools import cached_property
 from unittest import mock
 
+import pytest
 import yaml
 from PIL import Image
 from sqlalchemy import select
 
 from video_pipeline.db import schema, tables
+from video_pipeline.imports import staging
 from video_pipeline.imports.importing import check_catalog, import_catalog
 from video_pipeline.operations.acting import acting
 from video_pipeline.pipeline import Pipeline
@@ -109,6 +111,10 @@ class Shop:
 
     def import_(self, **options):
         return import_catalog(self.pipeline, load_plan(self.save()), "a test", **options)
+
+    def import_and_die(self):
+        with mock.patch.object(staging, "end_imports", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+            self.import_()
 
     def work(self):
         Worker(self.pipeline).run(Milestone.IDLE)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 
 from video_pipeline.catalog.files.cells import NumberCell, cell_text
 from video_pipeline.catalog.files.delimited import lines_of
@@ -12,7 +13,8 @@ from video_pipeline.catalog.problems import Unreadable
 
 JSON_START = re.compile(r'[\s\[]*\{\s*["}]')
 # Numbers keep their digits as they were written.
-_DECODER = json.JSONDecoder(parse_int=NumberCell, parse_float=NumberCell)
+_DECODER = json.JSONDecoder(parse_int=NumberCell, parse_float=lambda text: NumberCell(_without_exponent(text)))
+_SMALL_EXPONENT = re.compile(r"[eE][+-]?0?\d$")
 _ADVICE = "write one whole JSON object on each line"
 
 
@@ -45,3 +47,8 @@ def _as_json(value: object) -> str:
 
 
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _without_exponent(number: str) -> str:
+    """Python's decimals write 100 as 1E+2. A long id in that form has lost digits, and must stay recognisable."""
+    return f"{Decimal(number):f}" if _SMALL_EXPONENT.search(number) else number

@@ -4,6 +4,8 @@ from video_pipeline.catalog.problems import Unreadable
 
 MAX_FILE_BYTES = 200 * 2**20
 MAX_UNPACKED_BYTES = 200 * 2**20
+# A shop's reply spells out every field's name and id, and is several times as large as its CSV.
+MAX_REPLY_BYTES = 1000 * 2**20
 MAX_ARCHIVE_FILES = 10_000
 MAX_ROWS = 500_000
 MAX_COLUMNS = 2_000

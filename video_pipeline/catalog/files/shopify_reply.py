@@ -32,6 +32,8 @@ class ShopifyReply:
         lines: Iterator[tuple[int, Any]] = json_records(data, "utf-8")
         _, first = next(lines)
         self._heading = first["shopify"]
+        if self._heading.keys() != {"currency", "locales", "products"}:
+            raise Unreadable(_NOT_WHOLE, row=1)
         self._products: list[tuple[int, Any]] = []
         self._children: dict[object, list[tuple[int, Any]]] = defaultdict(list)
         for number, line in lines:

@@ -31,7 +31,7 @@ _LONGEST_HEADER = 200
 _MOST_RECORDS = 2**20
 _CUT_OFF = (
     "the last row has too few cells and no line end, so the file was cut off; "
-    "wait until it is written, or if it is whole, end it with a line end"
+    "wait until it is written. If it is whole, end it with a line end"
 )
 
 

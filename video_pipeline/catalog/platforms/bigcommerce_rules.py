@@ -13,7 +13,7 @@ _PLAIN_AMOUNT = re.compile(r"[+-]\d{1,12}(\.\d{1,4})?", re.ASCII)
 # As in `[S]Size=L,[RB]Colour=Red`.
 _NEXT_OPTION = re.compile(r"(?:^|,)\s*\[\w+\]")
 _NO_VARIANT = "this rule prices options that no SKU row has; give those options a SKU"
-_UNCLEAR = "this rule meets another rule or price, and the result is not certain; give the SKU one fixed price"
+_UNCLEAR = "another rule or price also applies, so the result is not certain; give the SKU one fixed price"
 
 
 def is_rule(row: Row) -> bool:

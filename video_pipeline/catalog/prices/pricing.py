@@ -147,7 +147,7 @@ class Pricing:
         likely_mark = self._plan.decimal_mark or self._platform.decimal_mark
         value = value_of(written, currency, self._known_mark(row, currency), likely_mark)
         if value is None:
-            reason = "the mark may separate thousands or decimals; set `decimal_mark` in the plan, or drop the mark"
+            reason = "the `.` or `,` may mark thousands or decimals; set `decimal_mark` in the plan, or remove it"
         elif value < 0 and field != "surcharge":
             reason = "the amount is negative; correct it"
         elif currency and named and currency not in named:

@@ -28,7 +28,7 @@ from video_pipeline.db.tables.queue import (
     submit_clock,
     video_job,
 )
-from video_pipeline.db.tables.upkeep import alert, gone_model
+from video_pipeline.db.tables.upkeep import alert, gone_model, worker_seen
 
 __all__ = [
     "NO_END",
@@ -63,4 +63,5 @@ __all__ = [
     "spend",
     "submit_clock",
     "video_job",
+    "worker_seen",
 ]

@@ -23,6 +23,8 @@ delivery = Table(
     Column("filename", Text),
     Column("sent_at", Moment),
     Column("file_id", Text),
+    # Set before the file is attached to its product.
+    Column("may_be_shown", Boolean, nullable=False, server_default=false()),
     Column("has_failed", Boolean, nullable=False, server_default=false()),
     # Why it waits, or why it ended.
     Column("note", Text),

@@ -53,7 +53,6 @@ ledger = Table(
     Column("paired", Boolean, nullable=False),
     # The cap over all catalogs.
     Column("usd_per_month", Dollars),
-    Column("worker_seen_at", Moment),
     # Where `db copy` has taken it.
     Column("moved_to", Text),
 )

@@ -16,3 +16,8 @@ gone_model = Table(
 
 # The troubles whose beginning the webhook has been told of.
 alert = Table("alert", metadata, Column("trouble", Text, primary_key=True), Column("message", Text, nullable=False))
+
+# When a worker last took a turn for a catalog. An empty one means all of them.
+worker_seen = Table(
+    "worker_seen", metadata, Column("catalog", Text, primary_key=True), Column("at", Moment, nullable=False)
+)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, func, or_, select
 
 from video_pipeline.batching import batched
 from video_pipeline.db import tables
@@ -21,7 +21,7 @@ from video_pipeline.queue.history import Event
 from video_pipeline.queue.records import VideoJob
 from video_pipeline.queue.states import Role, State
 from video_pipeline.queue.turn import Queue, in_short_turns, turn
-from video_pipeline.queue.wanted import IS_WANTED
+from video_pipeline.queue.wanted import IS_WANTED, span_covers
 
 _PRODUCTS_PER_TURN = 50
 _KEYS_PER_QUERY = 2000
@@ -29,7 +29,7 @@ _KEYS_PER_QUERY = 2000
 _DELETIONS_PER_TURN = 32
 _THREADS = 8
 _VIDEO = re.compile(r"videos/[^/]+/(.+)-[0-9a-f]{12}\.mp4")
-_job, _imports = tables.video_job.c, tables.catalog_import.c
+_job, _span, _imports = tables.video_job.c, tables.import_job.c, tables.catalog_import.c
 
 
 class VideoPruner:
@@ -85,9 +85,14 @@ class VideoPruner:
     def _is_old(self, tx: Transaction) -> ColumnElement[bool]:
         """Rendered here, and wanted by no import since the cutoff. An import that is being staged counts as later."""
         last_before = select(func.max(_imports.id)).where(_imports.imported_at <= self._cutoff, IS_FINISHED)
+        last_id = tx.scalar(last_before) or 0
+        is_recent = or_(_span.since_import_id > last_id, _span.until_import_id > last_id)
+        if prepared := import_in(tx, self._catalog, Role.PREPARED):
+            # It counts on the videos that were in force then, wherever its products were the same.
+            is_recent |= span_covers(prepared.id)
+        was_wanted = select(_span.job_id).where(_span.job_id == _job.id, is_recent).exists()
         is_rendered = (unindexed(_job.state) == State.COMPLETE) & _job.captions.is_not(None)
-        has_ended = (_job.wanted_until <= (tx.scalar(last_before) or 0)) & ~IS_WANTED
-        return is_rendered & has_ended & (_job.state_since <= self._cutoff)
+        return is_rendered & ~IS_WANTED & ~was_wanted & (_job.state_since <= self._cutoff)
 
     def _stray_keys(self) -> Iterator[str]:
         for keys in batched(self._store.keys(f"videos/{self._catalog}"), _KEYS_PER_QUERY):

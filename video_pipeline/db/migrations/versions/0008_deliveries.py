@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("filename", sa.Text()),
         sa.Column("sent_at", _MOMENT),
         sa.Column("file_id", sa.Text()),
+        sa.Column("may_be_shown", sa.Boolean(), nullable=False, server_default=sa.false()),
         sa.Column("has_failed", sa.Boolean(), nullable=False, server_default=sa.false()),
         sa.Column("note", sa.Text()),
     )

@@ -11,7 +11,6 @@ _MOMENT = sa.DateTime(timezone=True)
 
 def upgrade() -> None:
     op.add_column("ledger", sa.Column("usd_per_month", sa.BigInteger()))
-    op.add_column("ledger", sa.Column("worker_seen_at", _MOMENT))
     op.add_column("ledger", sa.Column("moved_to", sa.Text()))
     op.add_column("clip", sa.Column("fallback_request", sa.JSON()))
     op.add_column("catalog_import", sa.Column("fallbacks", sa.JSON()))
@@ -25,6 +24,9 @@ def upgrade() -> None:
     op.drop_index("demand_by_state", "demand")
     op.create_index(
         "demand_by_state", "demand", ["catalog", "state", "provider", "wanted_until", "rank", "wanted_from", "clip_id"]
+    )
+    op.create_table(
+        "worker_seen", sa.Column("catalog", sa.Text(), primary_key=True), sa.Column("at", _MOMENT, nullable=False)
     )
     op.create_table(
         "gone_model",
