@@ -1,4 +1,5 @@
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from unittest import mock
 
@@ -93,7 +94,8 @@ def test_a_product_that_only_the_second_market_sells_gets_its_page_video(pages):
 def test_a_shop_that_is_closed_does_not_stop_the_next_one(pages):
     night(pages)
     with ShopifySimulator(pages.clock) as live:
-        live.products, start = pages.products, client.Shop.__init__
+        live.products = [replace(product, number=product.number + 100) for product in pages.products]
+        start = client.Shop.__init__
 
         def by_name(self, name, session, storage, clock, base_url, tries):
             start(self, name, session, storage, clock, live.url if name == "live-shop" else base_url, tries)
@@ -107,7 +109,8 @@ def test_a_shop_that_is_closed_does_not_stop_the_next_one(pages):
                 with suppress(PipelineError):
                     deliver(pages.shop.pipeline, "shop")
 
-        assert list(shown(live)) == [MUG, LAMP]
+        assert sorted(shown(live)) == [MUG + 100, LAMP + 100]
+        assert {row.state for row in pages.shop.rows("delivery") if row.shop == "my-shop"} == {"abandoned"}
 
 
 def test_one_delivery_asks_for_one_token(pages):
