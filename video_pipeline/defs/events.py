@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import dagster as dg
 from dagster._core.events import AssetMaterializationPlannedData, AssetObservationData, StepMaterializationData
-from dagster._core.storage.event_log import SqlEventLogStorage
-from dagster._core.storage.event_log.schema import DynamicPartitionsTable
+from dagster._core.storage.event_log import SqlEventLogStorage, SqliteEventLogStorage
+from dagster._core.storage.event_log.schema import DynamicPartitionsTable, SqlEventLogStorageTable
 
 
 def log_together(
     context: dg.OpExecutionContext, asset_events: Sequence[dg.AssetMaterialization] | Sequence[dg.AssetObservation]
 ) -> None:
-    """In one write. On Postgres, `log_event` would open several connections for each."""
+    """In one write. `log_event` would open several connections for each."""
     step = context.get_step_execution_context().step
     entries = []
     for each in asset_events:
@@ -37,8 +37,23 @@ def log_together(
                 None, logging.DEBUG, "", context.run_id, time.time(), step.key, context.job_name, event
             )
         )
-    if entries:
-        context.instance.event_log_storage.store_event_batch(entries)
+    storage = context.instance.event_log_storage
+    if entries and isinstance(storage, SqliteEventLogStorage):
+        _store_in_sqlite(storage, entries)
+    elif entries:
+        storage.store_event_batch(entries)
+
+
+def _store_in_sqlite(storage: SqliteEventLogStorage, entries: list[dg.EventLogEntry]) -> None:
+    """As Dagster stores a batch on Postgres. On SQLite it would open and commit two files for each event."""
+    insert, rows = SqlEventLogStorageTable.insert(), [storage._event_to_row(entry) for entry in entries]
+    # The index first: a run that finds an event in its own log takes the partition for green.
+    with storage.index_transaction() as index:
+        ids = index.scalars(insert.returning(SqlEventLogStorageTable.c.id, sort_by_parameter_order=True), rows).all()
+        storage._store_asset_event_tags(index, entries, ids)
+        storage._store_asset_event(index, entries[-1], ids[-1])
+    with storage.run_connection(entries[0].run_id) as run_log:
+        run_log.execute(insert, rows)
 
 
 def delete_partitions(instance: dg.DagsterInstance, name: str, keys: list[str], deadline: float) -> list[str]:
