@@ -18,6 +18,7 @@ MEASURES = (
     "slots",
     "enqueue",
     "importing",
+    "nights",
     "sources",
     "commands",
     "exporting",

@@ -5,19 +5,12 @@ Each is the whole command, start-up included, writing a manifest and ten feeds. 
 """
 
 from functools import partial
-from hashlib import sha256
 
-from sqlalchemy import select
-
-from benchmarks.harness import catalogs
-from benchmarks.harness.aging import age
+from benchmarks.harness import published
 from benchmarks.harness.catalogs import JOBS_PER_PRODUCT
 from benchmarks.harness.lab import require
 from benchmarks.harness.processes import run_command
 from benchmarks.harness.report import Result, compared, number, print_figures
-from video_pipeline.db import tables
-from video_pipeline.db.bulk import update_many
-from video_pipeline.storage.keys import public_video_key
 
 _MOST_MEGABYTES = 300
 _FLAT = 1.5
@@ -44,30 +37,9 @@ def measure(lab):
 
 
 def _published_shop(lab, products):
-    shop = catalogs.fill(lab.cleanup.enter_context(lab.shop()), products)
-    shop.plan["destinations"] = {"base_url": "https://videos.example.com", "feeds": ["google", "meta", "tiktok"]}
+    shop = published.new_shop(lab, products)
     shop.import_()
-    age(shop.pipeline.database)
-    _store_tiny_files(shop)
-    run_command(shop, "export")
-    return shop
-
-
-def _store_tiny_files(shop):
-    """Written directly, since syncing each would take minutes."""
-    root = shop.folder / "home" / "objects"
-    for folder in ("clips", "videos", "public/shop/videos"):
-        (root / folder).mkdir(parents=True, exist_ok=True)
-    for table in (tables.clip, tables.video_job):
-        with shop.pipeline.database.write() as tx:
-            rows = tx.execute(select(table.c.id, table.c.object_key).where(table.c.object_key.is_not(None))).all()
-            checksums = {key: sha256(key.encode()).hexdigest() for _, key in rows}
-            update_many(tx, table, [{"id": row_id, "sha256": checksums[key]} for row_id, key in rows])
-        for key, checksum in checksums.items():
-            (root / key).write_text(key)
-            if table is tables.video_job:
-                (root / public_video_key("public", "shop", checksum)).hardlink_to(root / key)
-    shop.pipeline.database.analyze(tables.clip, tables.video_job)
+    return published.publish(shop)
 
 
 def _export(shop):

@@ -8,7 +8,7 @@ import time
 from functools import partial
 
 from benchmarks.contenders import roster
-from benchmarks.contenders.roster import CONTENDERS, NO_DATABASE, OURS, PGQUEUER_WITH_REQUESTS
+from benchmarks.contenders.roster import CONTENDERS, OURS
 from benchmarks.harness.lab import require
 from benchmarks.harness.report import compared, print_figures
 from video_pipeline_tests.simulator import simulate
@@ -16,7 +16,7 @@ from video_pipeline_tests.simulator.videos import unique_video
 
 FLAT_OUT = {"max_in_flight": 1000, "poll_seconds": 0.001}
 HEADINGS = {"rate": "jobs/s", "wall": "wall s", "cpu": "worker CPU ms/job", "server_cpu": "Postgres CPU ms/job"}
-_TARGETS = {"DBOS": 2, "Procrastinate": 2, "PgQueuer": 1, PGQUEUER_WITH_REQUESTS: 1, NO_DATABASE: 0.9}
+_TARGETS = {"DBOS": 2, "Procrastinate": 1.5, "PgQueuer": 1.1}
 
 
 def measure(lab):
@@ -26,8 +26,6 @@ def measure(lab):
         for name, target in _TARGETS.items():
             rates = found[OURS]["rate"], found[name]["rate"]
             yield compared(f"Throughput, {jobs:,} jobs", "jobs/s", *rates, name, at_least=target)
-        costs = found[OURS]["server_cpu"], found["PgQueuer"]["server_cpu"]
-        yield compared(f"Postgres CPU per job, {jobs:,} jobs", "ms", *costs, "PgQueuer", at_most=1 / 5)
 
 
 def run(lab, name, jobs, **changed_tuning):

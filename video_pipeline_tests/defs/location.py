@@ -71,8 +71,8 @@ class Location:
     def end_backfill(self, backfill):
         self.instance.update_backfill(backfill.with_status(BulkActionStatus.COMPLETED_SUCCESS))
 
-    def tick(self):
-        definitions = self.definitions
+    def tick(self, definitions=None):
+        definitions = definitions or self.definitions
         with dg.build_sensor_context(
             instance=self.instance, cursor=self.cursor, definitions=definitions, resources=definitions.resources
         ) as context:
