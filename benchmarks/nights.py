@@ -16,7 +16,7 @@ from benchmarks.harness.lab import require
 from benchmarks.harness.processes import run_command
 from benchmarks.harness.report import compared, print_figures
 from video_pipeline.delivery.export import export_catalog
-from video_pipeline_tests.defs.location import NAMES, Location
+from video_pipeline_tests.defs.location import NAMES, VIDEO, Location
 
 _HEADINGS = {"import": "`import`", "tick": "The sensor's tick", "status": "`status`", "export": "`export`"}
 
@@ -47,6 +47,9 @@ class _Nights:
         self._definitions = self._location.definitions
         while self._partitions() < products * JOBS_PER_PRODUCT:
             self._location.tick(self._definitions)
+        # With no video in its log, the sensor would take the asset for wiped.
+        key = self._location.instance.get_dynamic_partitions(NAMES.partitions_name)[0]
+        self._location.instance.report_runless_asset_event(dg.AssetMaterialization(VIDEO, partition=key))
         published.publish(self.shop)
 
     def pass_one(self):

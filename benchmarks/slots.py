@@ -1,18 +1,21 @@
 """The share of the provider's slots that are generating, from the first submit to the last, through Dagster's daemon.
 
 The model takes a median of 90 s, log-normally with a sigma of 0.3; each call takes 0.1 to 0.5 s; `poll_seconds` is
-the default. All three are scaled down alike. The worker's own delays are not, so they weigh more than they really do.
+the default. Nothing is scaled. Each clip is 720p, is judged, and makes nine ads. That is more rendering than two cores
+can keep up with, so they are busy throughout. Each product has a picture of its own to fit.
 """
 
 import random
 from functools import partial
 
-from benchmarks.harness.dagster_runs import wait_for_videos
+from benchmarks.harness import catalogs
 from benchmarks.harness.lab import require
 from benchmarks.harness.report import Result, number, print_figures
+from video_pipeline.media.images import with_comment
 from video_pipeline.plan.model import ProviderOptions
-from video_pipeline_tests.simulator import simulate
+from video_pipeline_tests.simulator import Animation, simulate
 from video_pipeline_tests.support.dagster import Deployment
+from video_pipeline_tests.support.processes import wait_until
 
 _SLOTS = 40
 _MEDIAN_SECONDS, _SIGMA = 90, 0.3
@@ -21,10 +24,12 @@ _LEAST_BUSY, _MOST_POLLS = 0.95, 10
 
 
 def measure(lab):
-    clips, scale = lab.size((400, 15), quick=(120, 45))
+    clips, scale = lab.size((200, 1), quick=(60, 10))
     found = lab.medians({"video-pipeline": partial(_run, lab, clips, scale)}, rounds=1)
-    title = f"{clips} clips, {_SLOTS} slots, time 1:{scale}"
-    print_figures(title, found, busy="share busy", polls="polls/clip", peak="most in flight", wall="wall s")
+    title = f"{clips} clips, {_SLOTS} slots, judged and rendered"
+    print_figures(
+        title, found, busy="share busy", polls="polls/clip", peak="most in flight", ads="ads made", wall="wall s"
+    )
     [figures] = found.values()
     busy, polls = figures["busy"], figures["polls"]
     yield Result(
@@ -42,10 +47,20 @@ def _run(lab, clips, scale):
     with simulate("atlas") as atlas, lab.shop() as shop:
         atlas.generation_seconds = lambda: _MEDIAN_SECONDS * generation.lognormvariate(0, _SIGMA) / scale
         atlas.latency = lambda: latency.uniform(*_LATENCY_SECONDS) / scale
-        shop.stock(clips).buy_from(atlas, max_in_flight=_SLOTS, poll_seconds=ProviderOptions().poll_seconds / scale)
-        with Deployment(shop) as dagster:
+        atlas.short_side, atlas.animate = 720, lambda prompt: Animation.FAITHFUL
+        catalogs.fill(shop, clips).plan["aspect_ratios"] = ["9:16", "1:1", "4:5"]
+        del shop.template["variants"]["hook-b"]
+        shop.template.update(likeness=True, ai_label=True, clip_ratio="9:16")
+        for product in shop.products:
+            picture, product["image_url"] = (shop.folder / product["image_url"]).read_bytes(), f"{product['sku']}.jpg"
+            (shop.folder / product["image_url"]).write_bytes(with_comment(picture, product["sku"]))
+        shop.buy_from(atlas, max_in_flight=_SLOTS, poll_seconds=ProviderOptions().poll_seconds / scale)
+        with Deployment(shop):
             shop.import_()
-            wait_for_videos(dagster, atlas, clips)
+            wait_until(lambda: len(atlas.ledger) >= clips, 1800, every=1)
+            wait_until(lambda: shop.states().get("complete"), 300, every=1)
+        ads = shop.states()["complete"]
+        require("clips judged", any(clip.likeness_score for clip in shop.rows("clip")), True)
     require("bills", len(atlas.ledger), clips)
     require("clips beyond max_in_flight", max(atlas.peak_in_flight - _SLOTS, 0), 0)
     first, last = atlas.ledger[0].accepted_at, atlas.ledger[-1].accepted_at
@@ -54,5 +69,6 @@ def _run(lab, clips, scale):
         "busy": generating / (_SLOTS * (last - first)),
         "polls": atlas.polls / clips,
         "peak": atlas.peak_in_flight,
+        "ads": ads,
         "wall": last - first,
     }

@@ -1,7 +1,7 @@
 """One export: publish the videos, replace the files that name them, then remove what nothing names any more."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -24,6 +24,7 @@ from video_pipeline.delivery.public_folder import PublicFolder
 from video_pipeline.delivery.replaced import merely_replaced, still_public
 from video_pipeline.delivery.sections import (
     Layout,
+    Members,
     Section,
     basis_of,
     changed_sections,
@@ -45,6 +46,7 @@ __all__ = ["MISSING", "Export", "export_catalog", "public_videos"]
 # If copying took longer, the queue is read again before the feeds are written.
 _FRESH_SECONDS = 30
 _KEYS_PER_QUERY = 1000
+_SECTIONS_PER_QUERY = 10
 _imports = tables.catalog_import.c
 
 
@@ -80,7 +82,7 @@ def public_videos(pipeline: Pipeline) -> Iterator[tuple[str, str]]:
 
 
 class _Exporter:
-    """Each section is read in a transaction of its own. What changes meanwhile makes the export stale at once."""
+    """It reads a few sections in each transaction. What changes meanwhile makes the export stale at once."""
 
     def __init__(
         self, stack: ExitStack, pipeline: Pipeline, catalog: str, check_lock: Callable[[], None], *, copy: bool
@@ -121,7 +123,7 @@ class _Exporter:
             return
         for prefix in prefixes:
             self._inventory.add(PublicFolder(self._store, prefix, self._catalog, self._check_lock).own_keys())
-        self._layout.sections = [self._write_section(each[0], each) for each in new_sections(product_ids)]
+        self._layout.sections = list(self._write(new_sections(product_ids)))
 
     def finish(self) -> Export:
         with self._database.read() as tx:
@@ -147,32 +149,43 @@ class _Exporter:
             save_last_export(self._store, self._catalog, self._layout.export)
         return export
 
-    def _write_changed_sections(self, last: Layout, members: dict[int, list[str]], changed: set[str]) -> None:
+    def _write_changed_sections(self, last: Layout, members: dict[int, Members], changed: set[str]) -> None:
         self._layout.export.read_at = last.export.read_at
         self._layout.spared = {each: owners for each, owners in last.spared.items() if changed.isdisjoint(owners)}
         self._inventory.add(map(self._folder.video_key, last.spared.keys() - self._layout.spared.keys()))
         for name in checksums_by_name(self._store, self._folder) if self._plan.page_cut else ():
             self._inventory.add(self._folder.page_keys(name))
+        if self._plan.destinations:
+            self._inventory.add(map(self._folder.video_key, self._files.old_checksums(last, members)))
+        rewritten = self._write(members.values())
         for position, section in enumerate(last.sections):
-            if position not in members:
+            if position in members:
+                self._files.drop_section(section)
+                self._layout.sections.append(next(rewritten))
+            else:
                 self._files.copy_section(section)
                 self._layout.sections.append(section)
-                continue
-            listed = self._files.drop_section(section)
-            self._inventory.add(map(self._folder.video_key, listed if self._plan.destinations else ()))
-            self._layout.sections.append(self._write_section(section.first_product_id, members[position]))
 
-    def _write_section(self, first_product_id: str, product_ids: list[str]) -> Section:
-        with self._database.read() as tx:
-            listing = list_products(tx, self._in_force, self._plan, product_ids, Cut.AD)
-        links = self._links(sorted(listing.videos))
-        return Section(
-            first_product_id=first_product_id,
-            parts=self._files.write_section(links),
-            stand_ins=sum(video.is_stand_in for _, video in links),
-            withheld=listing.withheld + Counter({MISSING: len(listing.videos) - len(links)}),
-            prices_until=listing.prices_until,
-        )
+    def _write(self, sections: Iterable[Members]) -> Iterator[Section]:
+        """Reads ahead, but writes each section only when it is asked for."""
+        for batch in batched(sections, _SECTIONS_PER_QUERY):
+            with self._database.read() as tx:
+                product_ids = [product_id for each in batch for product_id in each.product_ids]
+                listing = list_products(tx, self._in_force, self._plan, product_ids, Cut.AD)
+            links_by_product = defaultdict(list)
+            for url, video in self._links(sorted(listing.videos)):
+                links_by_product[video.creative.product_id].append((url, video))
+            for product_id, count in Counter(video.creative.product_id for video in listing.videos).items():
+                listing.withheld[product_id] += [MISSING] * (count - len(links_by_product[product_id]))
+            for first_product_id, own in batch:
+                links = [link for each in own for link in links_by_product[each]]
+                yield Section(
+                    first_product_id=first_product_id,
+                    parts=self._files.write_section(links),
+                    stand_ins=sum(video.is_stand_in for _, video in links),
+                    withheld=Counter(reason for each in own for reason in listing.withheld[each]),
+                    prices_until=min((end for each in own for end in listing.price_ends[each]), default=None),
+                )
 
     def _links(self, videos: list[Video]) -> list[Link]:
         """For those that are public, or can be made so."""
@@ -224,7 +237,10 @@ class _Exporter:
 
 
 def _total(counts: Iterable[dict[str, int]]) -> dict[str, int]:
-    return dict(sum(map(Counter, counts), Counter[str]()))
+    total = Counter[str]()
+    for each in filter(None, counts):
+        total.update(each)
+    return dict(+total)
 
 
 def _prefixes_ever_used(tx: Transaction, catalog: str) -> set[str]:

@@ -1,6 +1,6 @@
 """Which videos may be published now."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -75,10 +75,10 @@ class Video(NamedTuple):
 class ListedVideos:
     videos: list[Video] = field(default_factory=list)
     page_cuts: list[Video] = field(default_factory=list)
-    withheld: Counter[str] = field(default_factory=Counter)
-    """How many wanted jobs have no video here, by reason."""
-    prices_until: datetime | None = None
-    """When the first of the listed prices ends."""
+    withheld: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """By product: the reason for each wanted job that has no video here."""
+    price_ends: dict[str, list[datetime]] = field(default_factory=lambda: defaultdict(list))
+    """By product: when each listed price ends."""
 
 
 class _Product(NamedTuple):
@@ -147,17 +147,18 @@ def _list(tx: Transaction, in_force: ImportRow, plan: Plan, chosen: ColumnElemen
         for job in jobs:
             wanted = Wanted(job.shown_price, job.snapshot_hash)
             if job.is_blocked:
-                lister.listing.withheld["blocked"] += 1
+                lister.listing.withheld[job.product_id].append("blocked")
             elif job.is_complete:
                 complete.append((job, wanted))
             elif job.is_withdrawn:
-                lister.listing.withheld["withdrawn"] += 1
+                lister.listing.withheld[job.product_id].append("withdrawn")
             else:
                 unfinished[place_of(job)] = wanted
         lister.add(complete, are_stand_ins=False)
     for stand_ins in _stand_ins(tx, in_force, unfinished) if unfinished else ():
         lister.add(stand_ins, are_stand_ins=True)
-    lister.listing.withheld += Counter({"not complete": len(unfinished)})
+    for creative in unfinished:
+        lister.listing.withheld[creative.product_id].append("not complete")
     return lister.listing
 
 
@@ -211,23 +212,23 @@ class Lister:
             product, then = self._products[wanted.snapshot_hash], self._products[job.snapshot_hash]
             price_until = self._end_of_price(job, product) if job.shown_price else None
             if not job.is_complete:
-                listing.withheld["withdrawn"] += 1
+                listing.withheld[job.product_id].append("withdrawn")
             elif then.name != product.name and then.image_sha256 != product.image_sha256:
                 # The id may have gone to another product.
-                listing.withheld["not complete"] += 1
+                listing.withheld[job.product_id].append("not complete")
             elif not is_still_true(job.shown_price, wanted.shown_price) or (
                 price_until and price_until <= self._tx.now
             ):
-                listing.withheld["price no longer in force"] += 1
+                listing.withheld[job.product_id].append("price no longer in force")
             elif job.template in self._manual and not job.reviewed_by:
-                listing.withheld["not approved"] += 1
+                listing.withheld[job.product_id].append("not approved")
             elif job.template in self._checked and job.needs_judging:
-                listing.withheld["not judged"] += 1
+                listing.withheld[job.product_id].append("not judged")
             else:
                 videos = listing.page_cuts if job.cut == Cut.PAGE else listing.videos
                 videos.append(_video(job, then, product, is_stand_in=are_stand_ins))
                 if price_until:
-                    listing.prices_until = min(listing.prices_until or price_until, price_until)
+                    listing.price_ends[job.product_id].append(price_until)
 
     def _end_of_price(self, job: Row[Any], product: _Product) -> datetime | None:
         ends = (product.price_until, self._price_ends.get((job.product_id, job.locale)))

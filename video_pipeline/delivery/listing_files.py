@@ -1,6 +1,7 @@
 """The manifest and the feeds, written section by section into temporary files that then replace the old ones."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -58,16 +59,24 @@ class ListingFiles:
         for old, new, part in zip(self._old, self._new, section.parts, strict=True):
             new.write(old.read(part.size))
 
-    def drop_section(self, section: Section) -> list[str]:
-        """Returns the checksums of the videos that it listed."""
-        manifest, *_ = [old.read(part.size) for old, part in zip(self._old, section.parts, strict=True)]
-        return checksums_in(manifest)
+    def drop_section(self, section: Section) -> None:
+        for old, part in zip(self._old, section.parts, strict=True):
+            old.seek(part.size, os.SEEK_CUR)
+
+    def old_checksums(self, layout: Layout, positions: Container[int]) -> Iterator[str]:
+        """Of the videos that these sections listed."""
+        offset = len(MANIFEST_HEADER)
+        for position, section in enumerate(layout.sections):
+            size = section.parts[0].size
+            if position in positions:
+                yield from checksums_in(os.pread(self._old[0].fileno(), size, offset))
+            offset += size
 
     def write_section(self, links: list[Link]) -> list[Part]:
-        parts = [Part(size=self._new[0].write(manifest_rows(links)), rows=len(links))]
+        parts = [Part(self._new[0].write(manifest_rows(links)), len(links), {})]
         for file, name in zip(self._new[1:], self._feeds, strict=True):
             feed = build_feed(self._plan, name.platform, self._plan.feeds[name.platform], name.audience, links)
-            parts.append(Part(size=file.write(feed.content), rows=feed.rows, skipped=feed.skipped))
+            parts.append(Part(file.write(feed.content), feed.rows, feed.skipped))
         return parts
 
     def publish(self, check_lock: Callable[[], None]) -> dict[str, str]:

@@ -7,6 +7,7 @@ one can copy the sections in which nothing has changed.
 from bisect import bisect_right
 from collections import defaultdict
 from datetime import datetime
+from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import select
@@ -23,20 +24,20 @@ from video_pipeline.queue.history import latest_event_id
 from video_pipeline.queue.wanted import wanted_by
 from video_pipeline.storage.store import MissingObject, Store
 
-# Fewer would make a withdrawal quicker still, and a whole export slower.
-_PRODUCTS_PER_SECTION = 100
+# When 1% of the products change, a tenth of the sections do. Fewer would make a whole export slower.
+_PRODUCTS_PER_SECTION = 10
 # Past either of these, a whole export is about as quick.
 _MOST_EVENTS = 200_000
-_MOST_PRODUCTS_PER_SECTION = 10 * _PRODUCTS_PER_SECTION
+_MOST_PRODUCTS_PER_SECTION = 1000
 _job, _product, _history = tables.video_job.c, tables.import_product.c, tables.history.c
 
 
-class Part(BaseModel):
+class Part(NamedTuple):
     """A section's rows in one file."""
 
     size: int
     rows: int
-    skipped: dict[str, int] = {}
+    skipped: dict[str, int]
 
 
 class Section(BaseModel):
@@ -46,6 +47,14 @@ class Section(BaseModel):
     stand_ins: int
     withheld: dict[str, int]
     prices_until: datetime | None
+
+
+class Members(NamedTuple):
+    """Of a section that is to be written."""
+
+    first_product_id: str
+    """Where it begins, even after that product has gone."""
+    product_ids: list[str]
 
 
 class Layout(BaseModel):
@@ -92,13 +101,13 @@ def usable_layout(tx: Transaction, store: Store, in_force: ImportRow) -> Layout 
     return layout if is_last and is_same_plan and is_sound and is_recent and layout.sections else None
 
 
-def new_sections(product_ids: list[str]) -> list[list[str]]:
-    return list(batched(product_ids, _PRODUCTS_PER_SECTION))
+def new_sections(product_ids: list[str]) -> list[Members]:
+    return [Members(each[0], each) for each in batched(product_ids, _PRODUCTS_PER_SECTION)]
 
 
 def changed_sections(
     tx: Transaction, in_force: ImportRow, layout: Layout, product_ids: list[str]
-) -> tuple[dict[int, list[str]], set[str]] | None:
+) -> tuple[dict[int, Members], set[str]] | None:
     """The products of each section to write anew, by its position; and the changed products. None if too many."""
     changed = _changed_products(tx, in_force, layout)
     starts = [section.first_product_id for section in layout.sections]
@@ -110,10 +119,10 @@ def changed_sections(
     members = defaultdict(list)
     for product_id in product_ids:
         members[position_of(product_id)].append(product_id)
-    sections = {position: members[position] for position in {*map(position_of, changed), *expired}}
-    if any(len(each) > _MOST_PRODUCTS_PER_SECTION for each in sections.values()):
+    sections = {n: Members(starts[n], members[n]) for n in sorted({*map(position_of, changed), *expired})}
+    if any(len(each.product_ids) > _MOST_PRODUCTS_PER_SECTION for each in sections.values()):
         return None
-    return sections, changed.union(*sections.values())
+    return sections, changed.union(*(each.product_ids for each in sections.values()))
 
 
 def products_in_force(tx: Transaction, in_force: ImportRow) -> list[str]:

@@ -24,6 +24,8 @@ from video_pipeline.queue.turn import Queue, in_short_turns, turn
 # Larger batches would import a little faster, and keep other writers waiting longer.
 _ROWS_PER_TURN = 4000
 _imports = tables.catalog_import.c
+# With fewer changed products, Postgres's statistics still hold. Its own upkeep uses the same share.
+_SHARE_THAT_MISLEADS = 0.1
 _FILLED_IN_BULK = (tables.clip, tables.video_job, tables.import_job, tables.import_product, tables.demand)
 
 
@@ -57,11 +59,13 @@ class StagedImport:
             rows.write(self._still_staged(queue), batch)
 
         in_short_turns(self._database, self._actor, batches[:1], write)
-        if len(batches) > 1:
+        if len(batches) > 1 and len(changes.products) > _SHARE_THAT_MISLEADS * len(changes.unchanged):
             # Otherwise the later batches are planned as if the tables were still empty, and scan them.
             self._database.analyze(*_FILLED_IN_BULK)
             in_short_turns(self._database, self._actor, batches[1:], write)
             self._database.analyze(*_FILLED_IN_BULK)
+        else:
+            in_short_turns(self._database, self._actor, batches[1:], write)
         if self._role == Role.PREPARED:
             end_preparation(self._database, self._actor, self._catalog)
         with turn(self._database, self._actor) as queue:

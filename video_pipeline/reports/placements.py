@@ -56,7 +56,8 @@ def placements_of(tx: Transaction, store: Store, job: Lineage, products_job_ids:
     if not video and job.state != State.COMPLETE:
         return Placements(_WHY_NOT.get(State(job.state), "it is not finished"))
     if not video:
-        return Placements(next(iter(list_videos(tx, in_force, plan, [job.id]).withheld), unpublished))
+        reasons = list_videos(tx, in_force, plan, [job.id]).withheld[job.product_id]
+        return Placements(reasons[0] if reasons else unpublished)
     if not (destinations := plan.destinations):
         return Placements("the plan names no destination")
     keys = [public_video_key(destinations.prefix, job.catalog, video.sha256)]

@@ -17,6 +17,7 @@ from video_pipeline_tests.delivery.published import public_files
 @pytest.fixture
 def shop(sqlite_world, monkeypatch, quick_ads):
     monkeypatch.setattr(sections, "_PRODUCTS_PER_SECTION", 2)
+    monkeypatch.setattr(export, "_SECTIONS_PER_QUERY", 3)
     shop = sqlite_world.open_shop(7, captions={"headline": "{{ product.name }}", "footer": "{{ product.price }}"})
     shop.template["prompt"] = "A video."
     shop.plan["destinations"] |= {"feeds": ["meta", "tiktok"], "pages": {}}
@@ -27,14 +28,14 @@ def shop(sqlite_world, monkeypatch, quick_ads):
 
 
 def sections_written(shop):
-    with mock.patch.object(export, "list_products", wraps=export.list_products) as listing:
+    with mock.patch.object(export, "Section", wraps=export.Section) as written:
         quick = export_catalog(shop.pipeline, "shop", only_changes=True)
     files, layout = public_files(shop), {key: shop.pipeline.store.read(key) for key in RECORDS}
     assert (replace(quick, copied=0, removed=0), files) == (export_catalog(shop.pipeline, "shop"), public_files(shop))
     # So that the next one builds on this one, and not on the whole one.
     for key, content in layout.items():
         shop.pipeline.store.replace(key, content)
-    return listing.call_count
+    return written.call_count
 
 
 RECORDS = ("videos/shop/layout.json", "videos/shop/last-export.json")

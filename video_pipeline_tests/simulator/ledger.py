@@ -54,5 +54,5 @@ class Bill(Submission):
     @property
     def video(self) -> bytes:
         if self.animation:
-            return labelled(animated(self.picture.data, self.seconds, self.animation), self.remote_id)
+            return labelled(animated(self.picture.data, self.seconds, self.animation, self.short_side), self.remote_id)
         return unique_video(self.aspect_ratio, self.seconds, self.remote_id, self.short_side)
