@@ -13,6 +13,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check the stored files against their checksums. Exits with 1 if any is missing or damaged."""
+    from video_pipeline.delivery.shop_sweep import sweep_shops
     from video_pipeline.operations import repairing
     from video_pipeline.operations.acting import this_person
 
@@ -20,10 +21,11 @@ def verify(
         checked, faults = repairing.verify_objects(pipeline)
         if repair:
             repairing.repair(pipeline, this_person(), faults)
+        swept = sweep_shops(pipeline) if repair else 0
         with pipeline.database.read() as tx:
             pruned = repairing.count_pruned(tx)
     if as_json:
-        print_json({"checked": checked, "pruned": pruned, "faults": faults})
+        print_json({"checked": checked, "pruned": pruned, "deleted_from_shops": swept, "faults": faults})
     else:
         for fault in faults:
             print(f"{fault.problem} {fault.kind}: {fault.uri}")
@@ -31,6 +33,8 @@ def verify(
             f"Checked {counted(checked, 'object')}: {len(faults):,} missing or damaged."
             + (f" {pruned:,} more were pruned." if pruned else "")
         )
+        if swept:
+            print(f"Deleted {counted(swept, 'video')} that the ledger had forgotten from the shop. Run `export`.")
         if faults and repair:
             print("A worker will download the clips and render the videos again. An import fetches the pictures.")
         elif faults:

@@ -8,6 +8,7 @@ from functools import partial
 from sqlalchemy import select
 
 from video_pipeline.db import tables
+from video_pipeline.db.database import Transaction
 from video_pipeline.delivery.shop_plan import ACTOR
 from video_pipeline.pipeline import Pipeline
 from video_pipeline.queue import deliveries
@@ -34,22 +35,26 @@ class ShopSession(ExitStack):
         for shop in {each.shop for each in due}.difference(self.errors):
             try:
                 with ThreadPoolExecutor(_THREADS) as pool:
-                    list(pool.map(partial(step, self._files_of(shop)), [each for each in due if each.shop == shop]))
+                    list(pool.map(partial(step, self.files_of(shop)), [each for each in due if each.shop == shop]))
             except ShopifyError as error:
                 self.errors[shop] = error
             with turn(database, ACTOR) as queue:
                 deliveries.note_error(queue, shop, self.errors.get(shop))
 
-    def _files_of(self, shop: str) -> Files:
+    def files_of(self, shop: str) -> Files:
         if shop not in self._files:
             opening = open_shop(shop, self.pipeline.settings, self.pipeline.database.clock, self._tries)
             self._files[shop] = Files(self.enter_context(opening))
         return self._files[shop]
 
 
+def ledger_prefix(tx: Transaction) -> str:
+    """Marks a file as this ledger's, even after a restore from a backup has forgotten it."""
+    return f"vp-{tx.scalar(select(tables.ledger.c.id))[:8]}-"
+
+
 def name_prefix(queue: Queue, delivery: Delivery) -> str:
-    """Marks a file as this ledger's, for this page, even after a restore from a backup has forgotten it."""
-    return f"vp-{queue.tx.scalar(select(tables.ledger.c.id))[:8]}-{delivery.shop_product_id}-"
+    return f"{ledger_prefix(queue.tx)}{delivery.shop_product_id}-"
 
 
 def remove_forgotten(queue: Queue, delivery: Delivery, on_page: dict[str, str]) -> None:

@@ -1,5 +1,6 @@
 """A shop's video files, and the products that show them. Every call but `create` can be repeated without harm."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,11 @@ _STAGE = """mutation ($input: [StagedUploadInput!]!) {
 _CREATE = """mutation ($files: [FileCreateInput!]!) {
   fileCreate(files: $files) { files { id } userErrors { code message } }
 }"""
-_SEARCH = "query ($query: String!) { files(first: 10, query: $query) { nodes { id ... on Video { filename } } } }"
+_SEARCH = """query ($query: String!, $first: Int!, $after: String) {
+  files(first: $first, after: $after, query: $query) {
+    nodes { id ... on Video { filename } } pageInfo { hasNextPage endCursor }
+  }
+}"""
 _STATUS = "query ($id: ID!) { node(id: $id) { id ... on Video { fileStatus fileErrors { code message } } } }"
 _ATTACH = "mutation ($files: [FileUpdateInput!]!) { fileUpdate(files: $files) { userErrors { code message } } }"
 _MEDIA = "query ($id: ID!) { product(id: $id) { media(first: 250) { nodes { id ... on Video { filename } } } } }"
@@ -73,8 +78,16 @@ class Files:
 
     def find(self, filename: str) -> str | None:
         """The file's id. The search lags, so finding none proves nothing."""
-        found = self._shop.call(_SEARCH, query=f"filename:{filename}")["files"]["nodes"]
+        found = self._shop.call(_SEARCH, query=f"filename:{filename}", first=10, after=None)["files"]["nodes"]
         return next((file["id"] for file in found if file.get("filename") == filename), None)
+
+    def starting_with(self, prefix: str) -> Iterator[tuple[str, str]]:
+        """The id and the name of each such video."""
+        page = {"hasNextPage": True, "endCursor": None}
+        while page["hasNextPage"]:
+            found = self._shop.call(_SEARCH, query=f"filename:{prefix}*", first=250, after=page["endCursor"])["files"]
+            page, names = found["pageInfo"], {file["id"]: file.get("filename", "") for file in found["nodes"]}
+            yield from ((file_id, name) for file_id, name in names.items() if name.startswith(prefix))
 
     def readiness(self, file_id: str) -> Busy | Refusal | None:
         """None once it can be attached."""

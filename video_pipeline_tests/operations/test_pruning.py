@@ -1,3 +1,4 @@
+import signal
 from contextlib import suppress
 from itertools import count
 from threading import Thread
@@ -12,6 +13,7 @@ from video_pipeline.operations.pruning import Pruned, prune
 from video_pipeline.operations.repairing import count_pruned, verify_objects
 from video_pipeline.reports.lineage import find_jobs, lineages
 from video_pipeline.worker.steps.render import RenderAds
+from video_pipeline_tests.faults.launcher import Command, Trap
 
 DAY = 86400
 pytestmark = pytest.mark.usefixtures("quick_ads")
@@ -109,6 +111,28 @@ def test_a_stop_at_any_deletion_loses_nothing_and_the_next_run_finishes(sqlite_w
         assert not verify_objects(shop.pipeline)[1] and shop.listed() == listed
 
     assert (len(stored(shop)), len(stored(shop, "imports/sources"))) == (2, 1)
+
+
+def test_real_kills_lose_nothing_and_the_next_run_finishes(sqlite_shop):
+    shop = sqlite_shop
+    shop.template["captions"] = {"footer": "{{ product.price }}"}
+    for price in ("1.00", "2.00", "3.00"):
+        shop.products[0]["price"] = price
+        shop.run()
+    wanted = sorted(job.object_key for job in shop.jobs())
+    for function, after in (
+        ("operations.pruning.videos.VideoPruner._let_go", True),
+        ("storage.local.LocalStore.delete", False),
+        ("storage.local.LocalStore.delete", True),
+        ("operations.pruning.inputs._needed_imports", True),
+        ("storage.local.LocalStore.delete", True),
+    ):
+        trap = Trap(f"video_pipeline.{function}", after)
+        assert Command(shop, "prune", "--keep-days", 0, trap=trap).wait() == -signal.SIGKILL
+        assert not verify_objects(shop.pipeline)[1]
+    shop.cli("prune", "--keep-days", 0)
+
+    assert (stored(shop), len(stored(shop, "imports/sources"))) == (wanted, 1)
 
 
 def test_a_video_that_a_worker_is_making_again_is_not_deleted_under_it(sqlite_world):

@@ -5,6 +5,7 @@ from unittest import mock
 
 import pytest
 
+from video_pipeline.delivery.shop_sweep import sweep_shops
 from video_pipeline.delivery.shop_uploads import deliver
 from video_pipeline.delivery.withdrawing import FeedsOutOfDate, withdraw
 from video_pipeline.errors import PipelineError
@@ -145,3 +146,23 @@ def test_another_shop_as_source_delivers_nothing_to_this_one(pages):
     assert {(row.shop_product_id, row.state) for row in pages.shop.rows("delivery")} == {
         (str(number), "shown") for number in before
     }
+
+
+@pytest.mark.parametrize("nights_before_backup", [0, 1])
+def test_a_repair_after_a_restore_leaves_no_forgotten_video_in_the_shop(pages, nights_before_backup):
+    pages.library.largest_page = 1
+    pages.shop.import_()
+    for _ in range(nights_before_backup):
+        night(pages)
+    backup = pages.shop.back_up()
+    prompt, pages.shop.template["prompt"] = pages.shop.template["prompt"], "Another prompt."
+    night(pages)
+    pages.clock.time += timedelta(hours=1)
+    pages.shop.restore(backup)
+    pages.shop.template["prompt"] = prompt
+
+    assert sweep_shops(pages.shop.pipeline) == 2
+    block(pages, "mug")
+    assert list(night(pages)) == [LAMP]
+    pages.clock.time += timedelta(hours=1)
+    assert (sweep_shops(pages.shop.pipeline), len(pages.library.stored)) == (0, 1)

@@ -1,6 +1,7 @@
 """The simulated shop's files. They take time to process, can fail, and reach the search late."""
 
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from hashlib import sha256
 from itertools import count
 
@@ -25,6 +26,7 @@ class Library:
         self._shop, self._numbers, self._staged = shop, count(1), {}
         self.stored, self.created = {}, 0
         self.processing_seconds, self.search_lag_seconds, self.most_videos = 8, 12, 250
+        self.largest_page = 250
         self.failures = 0
         """So many of the next files fail in processing."""
 
@@ -67,9 +69,12 @@ class Library:
         self.created += 1
         return {"files": [{"id": file.id}], "userErrors": []}
 
-    def files(self, query):
+    def files(self, query, first, after):
         indexed = (file for file in self.stored.values() if self._age(file) >= self.search_lag_seconds)
-        return {"nodes": [_named(file) for file in indexed if f"filename:{file.filename}" == query]}
+        found = [_named(file) for file in indexed if fnmatchcase(f"filename:{file.filename}", query)]
+        start = int(after or 0)
+        end = start + min(first, self.largest_page)
+        return {"nodes": found[start:end], "pageInfo": {"hasNextPage": end < len(found), "endCursor": str(end)}}
 
     def node(self, id):
         if not (file := self.stored.get(id)):
