@@ -159,6 +159,8 @@ def ui(
             flush=True,
         )
     links = start_pages_beside_dagster(settings, host, pages_port)
+    # A script's `&` leaves SIGINT ignored, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, command, os.environ | dagster_environment(settings) | links)
 
 

@@ -10,7 +10,7 @@ import pkgutil
 import signal
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -54,7 +54,7 @@ class Trap:
         def spring():
             # A step that froze its process during the coordinator's transaction would block SQLite for everyone.
             if sprung.acquire(blocking=False):
-                with writing:
+                with writing if self.signal == signal.SIGSTOP else nullcontext():
                     signal.raise_signal(self.signal)
 
         @functools.wraps(original)

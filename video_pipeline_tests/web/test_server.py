@@ -1,8 +1,10 @@
 """Who is served, and what."""
 
 import re
+import signal
 import subprocess
 import sys
+from functools import partial
 from unittest import mock
 
 import psutil
@@ -132,7 +134,10 @@ def test_ui_serves_the_pages_beside_dagster_and_they_end_with_it(sqlite_shop):
     sqlite_shop.save()
     port, pages_port = free_ports(2)
 
-    with sqlite_shop.spawn("ui", "--port", port, "--pages-port", pages_port, stdout=subprocess.PIPE) as process:
+    as_in_a_scripts_background = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    command = ("ui", "--port", port, "--pages-port", pages_port)
+
+    with sqlite_shop.spawn(*command, stdout=subprocess.PIPE, preexec_fn=as_in_a_scripts_background) as process:
         dagster = psutil.Process(process.pid)
         try:
             link = next(line for line in process.stdout if line.startswith("Review at")).split()[-1]
@@ -142,6 +147,7 @@ def test_ui_serves_the_pages_beside_dagster_and_they_end_with_it(sqlite_shop):
             assert dagster.environ()["VIDEO_PIPELINE_PAGES_URL"] == f"http://127.0.0.1:{pages_port}"
         finally:
             process.terminate()
+            process.wait(60)
 
     wait_until(lambda: not pages.is_running() or pages.status() == psutil.STATUS_ZOMBIE)
 
