@@ -12,7 +12,7 @@ import pytest
 from video_pipeline.delivery.export import export_catalog
 from video_pipeline.delivery.withdrawing import withdrawing
 from video_pipeline.imports import staging
-from video_pipeline.imports.importing import Preparation
+from video_pipeline.imports.importing import Preparation, cancel_preparation
 from video_pipeline.operations import blocking
 from video_pipeline.operations.budgeting import set_monthly_cap
 from video_pipeline.operations.confirming import confirm
@@ -57,6 +57,7 @@ class Year:
             0.65: self.unblock,
             0.70: self.retire_the_model,
             0.80: self.block,
+            0.85: lambda: cancel_preparation(self.shop.pipeline, ACTOR, "shop"),
         }
         by_day, start = {round(share * days): event for share, event in events.items()}, self.world.clock.time
         for day in range(days):

@@ -4,6 +4,7 @@ from typing import Any
 
 import dagster as dg
 
+from video_pipeline.defs.plain import plain
 from video_pipeline.defs.resources import PipelineResource
 from video_pipeline.operations.alerting import send_alerts
 from video_pipeline.words import counted
@@ -31,4 +32,4 @@ def video_pipeline_pruning(video_pipeline: PipelineResource) -> Any:
     with video_pipeline.open() as pipeline:
         if (keep_days := pipeline.settings.keep_days) is None:
             return dg.SkipReason("VIDEO_PIPELINE_KEEP_DAYS is not set.")
-    return dg.RunRequest(run_config={"ops": {"prune": {"config": {"keep_days": keep_days}}}})
+    return dg.RunRequest(run_config=plain({"ops": {"prune": {"config": {"keep_days": keep_days}}}}))

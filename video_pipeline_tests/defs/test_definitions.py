@@ -234,6 +234,7 @@ def test_checks(dagster):
         "review_backlog": False,
         "can_buy": True,
         "nothing_parked": True,
+        "needs_nobody": False,
     }
 
 

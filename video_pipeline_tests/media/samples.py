@@ -59,7 +59,9 @@ def write_clip(
     """At 12 frames a second; `times` counts in those twelfths."""
     pictures = list(pictures)
     with av.open(str(path), "w", format=format, container_options={"movflags": flags} if flags else {}) as container:
-        video = container.add_stream(codec, rate=12, options={"preset": "veryfast", "crf": "12"})
+        # With B-frames, x265 leaves the decoding time of a clip's only frame to chance.
+        options = {"preset": "veryfast", "crf": "12"} | ({"x265-params": "bframes=0"} if codec == "libx265" else {})
+        video = container.add_stream(codec, rate=12, options=options)
         video.width, video.height, video.pix_fmt = *pictures[0].size, pixel_format
         video.codec_context.colorspace = 6  # BT.601, by which PyAV converts from RGB.
         if rotation:
